@@ -1,0 +1,1 @@
+//! Typed operations on Android, each with its parser beside it.
