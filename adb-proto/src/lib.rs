@@ -6,6 +6,8 @@
 #![forbid(unsafe_code)]
 
 pub mod packet;
+pub mod pairing;
+pub mod smart_socket;
 
 /// The peer sent something that the protocol does not allow.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
