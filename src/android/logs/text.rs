@@ -1,0 +1,82 @@
+//! The lines of `logcat -v threadtime`, with or without the uid column.
+
+use super::{Priority, Record, Time, time::number};
+
+/// Parses one line, dating it by `clock`. Dividers and other lines that are not log messages give `None`.
+pub fn parse_line(line: &[u8], clock: Time) -> Option<Record<'_>> {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    let line = line.strip_suffix(b"\r").unwrap_or(line);
+    let (time, mut rest) = line.split_at(14 + memchr::memchr(b' ', line.get(14..)?)?);
+    let mut word = || {
+        let start = rest.trim_ascii_start();
+        let (word, after) = start.split_at(memchr::memchr(b' ', start)?);
+        rest = &after[1..];
+        Some(word)
+    };
+    let (uid, pid, tid, letter) = match (word()?, word()?, word()?) {
+        (pid, tid, letter @ [b'A'..=b'Z']) => (None, pid, tid, letter),
+        (uid, pid, tid) => (number(uid), pid, tid, word()?),
+    };
+    // A tag may hold colons, but hardly one followed by a space.
+    let colon = memchr::memchr_iter(b':', rest).find(|at| matches!(rest.get(at + 1), None | Some(b' ')))?;
+    Some(Record {
+        time: clock.nearest(time)?,
+        pid: number(pid)?,
+        tid: number(tid)?,
+        uid,
+        priority: Priority::from_letter(*letter.first()?)?,
+        tag: rest[..colon].trim_ascii_end(),
+        message: rest.get(colon + 2..).unwrap_or_default(),
+    })
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use proptest::prelude::*;
+
+    use super::{super::Entry, *};
+
+    pub fn clock() -> Time {
+        Time::from_date("1700000000+0100").unwrap()
+    }
+
+    pub fn records(log: &[u8]) -> impl Iterator<Item = Record<'_>> {
+        log.split(|byte| *byte == b'\n').filter_map(|line| parse_line(line, clock()))
+    }
+
+    pub fn entries(log: &[u8]) -> Vec<Entry> {
+        records(log).map(|record| record.to_entry(clock())).collect()
+    }
+
+    #[test]
+    fn a_line_prints_as_it_was_read() {
+        let line = "11-14 10:00:01.250   812   830 W Net:io  : lost: 3 packets";
+        let entry = &entries(format!("--------- beginning of main\r\n{line}\r\n").as_bytes())[0];
+        assert_eq!((&*entry.tag, &*entry.message), ("Net:io", "lost: 3 packets"));
+        assert_eq!(entry.to_string(), line);
+    }
+
+    #[test]
+    fn the_uid_column_is_optional() {
+        let log = entries(b"11-14 10:00:01.250 10123 5 6 I A: x\n11-14 10:00:01.250  root 5 6 I         :");
+        assert_eq!(log.iter().map(|entry| (entry.uid, entry.pid)).collect::<Vec<_>>(), [(Some(10_123), 5), (None, 5)]);
+    }
+
+    #[test]
+    fn real_captures_lose_no_line() {
+        for (name, log) in crate::corpus("logcat").into_iter().filter(|(name, _)| !name.starts_with("time-format")) {
+            let dated = log.split(|byte| *byte == b'\n').filter(|line| line.get(2) == Some(&b'-') && line[0] != b'-');
+            assert_eq!(records(&log).count(), dated.count(), "{name}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+        #[test]
+        fn any_message_is_kept(message in "[^\r\n]*", noise: Vec<u8>) {
+            let line = format!("11-14 10:00:01.250 1 2 D Tag: {message}");
+            prop_assert_eq!(parse_line(line.as_bytes(), clock()).unwrap().message, message.as_bytes());
+            parse_line(&[&line.as_bytes()[..19], &noise].concat(), clock());
+        }
+    }
+}
