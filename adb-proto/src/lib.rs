@@ -5,9 +5,15 @@
 #![deny(missing_docs)]
 #![forbid(unsafe_code)]
 
+pub mod banner;
+pub mod connection;
+pub mod handshake;
+pub mod key;
 pub mod packet;
 pub mod pairing;
+pub mod shell;
 pub mod smart_socket;
+pub mod sync;
 
 /// The peer sent something that the protocol does not allow.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
