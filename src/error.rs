@@ -157,6 +157,24 @@ impl Error {
         )
     }
 
+    pub(crate) fn timeout(doing: &str, limit: std::time::Duration) -> Self {
+        Self::new(Code::Timeout, format!("{doing} did not finish within {} s", limit.as_secs_f32()))
+            .with_hint("what was started may have had an effect. Check, and allow more time if it needs it")
+    }
+
+    /// A failure in the device's own words, whose code follows the reason that they give.
+    pub(crate) fn from_device(words: String) -> Self {
+        let says = |reasons: &[&str]| reasons.iter().any(|reason| words.contains(reason));
+        let code = if says(&["No such file or directory"]) {
+            Code::NotFound
+        } else if says(&["Permission denied", "not permitted", "Read-only file system", "SecurityException"]) {
+            Code::PermissionDenied
+        } else {
+            Code::CommandFailed
+        };
+        Self::new(code, words)
+    }
+
     /// A failure on a file of this computer.
     pub(crate) fn local(path: &std::path::Path, error: io::Error) -> Self {
         error.downcast::<Self>().unwrap_or_else(|error| {

@@ -2,9 +2,22 @@
 #![deny(missing_docs)]
 
 pub mod android;
+mod discovery;
 mod error;
+mod files;
+mod services;
+mod support;
+mod transport;
 
-pub use error::{Code, Error, Result};
+pub use adb_proto::smart_socket::State;
+
+pub(crate) use self::support::*;
+pub use self::{
+    discovery::*,
+    error::{Code, Error, Result},
+    services::*,
+    transport::{Device, Stream, tcp::Address},
+};
 
 /// Settings under which property tests are quick and repeat the same cases.
 #[cfg(test)]
@@ -23,4 +36,13 @@ pub(crate) fn corpus(kind: &str) -> std::collections::BTreeMap<String, Vec<u8>> 
     let folder = std::env::var_os("ADBWIRE_CORPUS").map(|root| std::path::Path::new(&root).join(kind));
     let files = folder.into_iter().flat_map(|folder| folder.read_dir().unwrap()).map(Result::unwrap);
     files.map(|file| (file.file_name().into_string().unwrap(), std::fs::read(file.path()).unwrap())).collect()
+}
+
+/// The corpus's model-labelled values for one of its files, by field.
+#[cfg(test)]
+pub(crate) fn expected(kind: &str, file: &str) -> std::collections::BTreeMap<String, String> {
+    let table = std::path::Path::new(&std::env::var_os("ADBWIRE_CORPUS").unwrap()).join("EXPECTED.tsv");
+    let (table, prefix) = (std::fs::read_to_string(table).unwrap(), format!("{kind}/{file}\t"));
+    let rows = table.lines().filter_map(|row| row.strip_prefix(&prefix)?.split_once('\t'));
+    rows.map(|(field, value)| (field.into(), value.into())).collect()
 }

@@ -1,0 +1,66 @@
+//! Writing files on this computer so that a failure never leaves half of one.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::Path,
+};
+
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result};
+
+/// Makes a folder, and any missing above it, that only this user can enter.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// The next version of a file. Until [`commit`](Self::commit) the old one is untouched.
+pub(crate) struct Replacement<'a> {
+    path: &'a Path,
+    pub(crate) file: NamedTempFile,
+}
+
+impl<'a> Replacement<'a> {
+    pub(crate) fn begin(path: &'a Path) -> io::Result<Self> {
+        let mut builder = tempfile::Builder::new();
+        // As for any new file, the umask decides; the default for temporary files is private.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Ok(Self { path, file: builder.prefix(".adbwire-").tempfile_in(folder)? })
+    }
+
+    /// Puts the file in place. One that replaces another takes its permissions and reaches the disk first.
+    pub(crate) fn commit(self) -> io::Result<()> {
+        if let Ok(old) = fs::symlink_metadata(self.path) {
+            if old.is_file() {
+                self.file.as_file().set_permissions(old.permissions())?;
+            }
+            self.file.as_file().sync_all()?;
+        }
+        self.file.persist(self.path).map(drop).map_err(|error| error.error)
+    }
+}
+
+/// Writes a whole file, making its folder if need be. Devices and pipes, such as `/dev/stdout`, are written in place.
+pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        if is_special(path) {
+            return fs::write(path, content);
+        }
+        path.parent().map(fs::create_dir_all).transpose()?;
+        let mut replacement = Replacement::begin(path)?;
+        replacement.file.write_all(content)?;
+        replacement.commit()
+    };
+    write().map_err(|error| Error::local(path, error))
+}
+
+/// Whether the path is a device or a pipe, which renaming over would destroy.
+pub(crate) fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
+}

@@ -1,0 +1,145 @@
+//! Running commands: a caller's text in a fresh shell, our own commands in kept ones.
+
+mod command;
+mod kept;
+mod marker;
+mod output;
+mod process;
+mod scratch;
+
+use adb_proto::banner::feature;
+pub use adb_proto::shell::Event;
+use futures_util::future::BoxFuture;
+
+pub use self::{
+    command::Command,
+    output::Output,
+    process::{Process, Stdin},
+};
+pub(crate) use self::{command::without_nul, kept::KeptShell, scratch::Scratch};
+use self::{kept::Pool, marker::Marker, process::Framing};
+use crate::{Device, Result, command, transport::Session};
+
+/// Paths of up to 1 kB in batches of this many stay within the kernel's limit on arguments.
+pub(crate) const WORDS_PER_COMMAND: usize = 100;
+
+impl Device {
+    /// Runs shell text in a fresh shell. Await it for the [`Output`], or [`spawn`](Shell::spawn) it to stream.
+    ///
+    /// The text is never run twice, even if the link is lost.
+    pub fn shell(&self, text: impl AsRef<[u8]>) -> Shell<'_> {
+        Shell { device: self, text: text.as_ref().into(), stdin: false, terminal: None }
+    }
+
+    /// Runs a command on a kept shell, which is quicker than [`shell`](Self::shell). It is never run twice.
+    ///
+    /// A non-zero exit is not an error. The command must not leave a process running in the background.
+    pub async fn run(&self, command: Command) -> Result<Output> {
+        self.within_timeout(&format!("`{}`", command.program()), async {
+            let session = self.session().await?;
+            session.state::<Pool>().run(&session, &command).await
+        })
+        .await
+    }
+
+    /// Runs a command that changes nothing, again if the link was dead, and returns its text if it exits 0.
+    pub async fn query(&self, command: Command) -> Result<String> {
+        let output = self.repeat_if_lost(|| self.run(command.clone())).await?.checked(&command.program())?;
+        Ok(String::from_utf8(output.stdout).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+    }
+
+    /// Starts one long-running program and streams its output, with no deadline. Dropping the process ends it.
+    pub async fn spawn(&self, command: Command) -> Result<Process> {
+        // With `exec`, the hang-up reaches the program and not a shell above it.
+        self.shell([b"exec ", command.text()?].concat()).spawn().await
+    }
+
+    /// Starts `cmd SERVICE ARGUMENTS` with its input open. Its exit status means nothing: judge by the output.
+    pub(crate) async fn spawn_service(&self, words: &[&str]) -> Result<Process> {
+        let line = command!("cmd").args(words);
+        let text = line.text()?;
+        let session = self.session().await?;
+        // Some daemons list this service and refuse it.
+        if session.features().has(feature::ABB_EXEC)
+            && let Some(stream) = session.channel.open(format!("abb_exec:{}", words.join("\0")).as_bytes(), 0).await?
+        {
+            return Ok(Process::new(stream, Framing::Plain));
+        }
+        self.shell(text).stdin().spawn().await
+    }
+}
+
+/// Shell text that is about to run. See [`Device::shell`].
+#[must_use = "await it, or call `spawn`"]
+pub struct Shell<'a> {
+    device: &'a Device,
+    text: Vec<u8>,
+    stdin: bool,
+    terminal: Option<String>,
+}
+
+impl Shell<'_> {
+    /// Keeps the command's input open, for [`Process::take_stdin`]. Otherwise it reads nothing.
+    pub fn stdin(mut self) -> Self {
+        self.stdin = true;
+        self
+    }
+
+    /// Runs it on a terminal of this `TERM` type, with its input open. Empty text then gives a login shell.
+    pub fn terminal(mut self, kind: &str) -> Self {
+        self.terminal = Some(kind.replace([',', ':'], ""));
+        self.stdin()
+    }
+
+    /// Starts the command.
+    pub async fn spawn(self) -> Result<Process> {
+        let text = without_nul(&self.text)?;
+        let start = async {
+            let session = self.device.session().await?;
+            let (service, framing) = match session.features().has(feature::SHELL_V2) {
+                true => (self.v2_service(text), Framing::V2(Default::default())),
+                false => self.old_service(text)?,
+            };
+            let mut process = Process::new(session.open(&service, 0).await?, framing);
+            if !self.stdin {
+                process.take_stdin().expect("not yet taken").close().await?;
+            }
+            Ok(process)
+        };
+        self.device.within_timeout("starting a command", start).await
+    }
+
+    fn v2_service(&self, text: &[u8]) -> Vec<u8> {
+        let mode = self.terminal.as_ref().map_or("raw".into(), |kind| format!("TERM={kind},pty"));
+        [format!("shell,v2,{mode}:").as_bytes(), text].concat()
+    }
+
+    /// `exec:` changes no bytes, unlike the terminal behind `shell:`. Neither gives a status, so a marker does.
+    fn old_service(&self, text: &[u8]) -> Result<(Vec<u8>, Framing)> {
+        let service = if self.terminal.is_some() { "shell:" } else { "exec:" };
+        if text.is_empty() && self.terminal.is_some() {
+            return Ok((service.into(), Framing::Plain));
+        }
+        let marker = Marker::new();
+        let inner = if text.is_empty() { command!("sh") } else { command!("sh", "-c").arg_bytes(text) };
+        let inner = inner.syntax(if self.stdin { "2>&1;" } else { "</dev/null 2>&1;" });
+        Ok(([service.as_bytes(), inner.text()?, marker.echo().as_bytes()].concat(), Framing::Marked(marker)))
+    }
+}
+
+impl<'a> IntoFuture for Shell<'a> {
+    type Output = Result<Output>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(self.device.within_timeout("the command", async { self.spawn().await?.output().await }))
+    }
+}
+
+/// Starts a shell that reads commands from its input, and says whether its stderr arrives apart.
+async fn start_interpreter(session: &Session) -> Result<(Process, bool)> {
+    Ok(match session.features().has(feature::SHELL_V2) {
+        true => (Process::new(session.open(b"shell,v2,raw:exec sh", 0).await?, Framing::V2(Default::default())), true),
+        false => (Process::new(session.open(b"exec:exec sh", 0).await?, Framing::Plain), false),
+    })
+}

@@ -1,0 +1,59 @@
+//! Temporary folders on the device that go away with the link, however it ends.
+
+use super::{Command, KeptShell};
+use crate::{Result, command, transport::Session};
+
+const PREFIX: &str = ".adbwire-";
+/// The shell's own parameters hold the folders to remove, since they keep any name whole.
+const SET_UP: &str = r#"umask 077; trap 'rm -rf "$@"' EXIT; trap 'exit 1' HUP PIPE TERM; echo $$"#;
+
+/// A shell that owns private folders and removes them when it is dropped or the link is lost.
+pub(crate) struct Scratch {
+    pub shell: KeptShell,
+    name: String,
+}
+
+impl Scratch {
+    pub async fn open(session: &Session) -> Result<Self> {
+        let mut shell = KeptShell::open(session).await?;
+        let pid = shell.run_in_place(&Command::script(SET_UP)).await?.checked("trap")?;
+        let pid: u32 = pid.text().trim().parse().map_err(|_| pid.failure("sh"))?;
+        Ok(Self { shell, name: format!("{PREFIX}{pid}-{:08x}", crate::random() as u32) })
+    }
+
+    /// Where our folder in `parent` is.
+    pub fn folder_in(&self, parent: &[u8]) -> Vec<u8> {
+        [parent, b"/", self.name.as_bytes()].concat()
+    }
+
+    /// Makes our folder in each of `parents`, and sweeps those whose shell was killed or lost power.
+    pub async fn create_in(&mut self, parents: &[&[u8]]) -> Result<()> {
+        for parents in parents.chunks(super::WORDS_PER_COMMAND) {
+            let folders = || parents.iter().map(|parent| self.folder_in(parent));
+            let own = folders().fold(Command::script(r#"set -- "$@""#), Command::arg_bytes);
+            let create = folders().fold(command!("mkdir"), Command::arg_bytes);
+            let list = parents.iter().fold(Command::script("for d in"), |line, parent| line.arg_bytes(parent));
+            let list = list.syntax(r#"; do for f in "$d"/.adbwire-*-*; do echo "${f##*/}"; done; done"#);
+            let found = self.shell.run_in_place(&own.then(create).and(list)).await?.checked("mkdir")?;
+            let ours = self.name.clone();
+            for name in found.text().lines().filter(|name| *name != ours) {
+                self.sweep(parents, name).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the folders now, and not some time after the shell is dropped.
+    pub async fn remove(mut self) -> Result<()> {
+        self.shell.run_in_place(&Command::script(r#"rm -rf "$@"; trap - EXIT"#)).await.map(drop)
+    }
+
+    async fn sweep(&mut self, parents: &[&[u8]], name: &str) -> Result<()> {
+        let owner = name.strip_prefix(PREFIX).and_then(|name| name.split_once('-'));
+        let owner = owner.filter(|(_, id)| id.len() == 8 && u32::from_str_radix(id, 16).is_ok());
+        let Some(pid) = owner.and_then(|(pid, _)| pid.parse::<u32>().ok()) else { return Ok(()) };
+        let folders = parents.iter().map(|parent| [parent, &b"/"[..], name.as_bytes()].concat());
+        let remove = folders.fold(command!("rm", "-rf"), Command::arg_bytes);
+        self.shell.run(&command!("test", "-d", format!("/proc/{pid}")).with("||", remove)).await.map(drop)
+    }
+}

@@ -1,0 +1,43 @@
+//! Links to devices, and the streams that they carry.
+//!
+//! A [`Route`] says how to reach a device and yields a [`Channel`], whose one operation is to open
+//! a stream to a service. Everything above is built on that, so it works unchanged over every link.
+
+mod device;
+pub(crate) mod keys;
+pub(crate) mod link;
+pub(crate) mod stream;
+pub(crate) mod tcp;
+pub(crate) mod tls;
+
+use std::sync::Arc;
+
+use adb_proto::banner::Banner;
+use futures_util::future::BoxFuture;
+
+pub(crate) use self::device::{Session, Status};
+pub use self::{device::Device, stream::Stream};
+use crate::Result;
+
+/// A way to reach one device.
+pub(crate) trait Route: Send + Sync {
+    /// Makes a new channel, calling `prompted` if the device starts asking its user for approval.
+    fn connect<'a>(&'a self, prompted: &'a (dyn Fn() + Sync)) -> BoxFuture<'a, Result<Arc<dyn Channel>>>;
+}
+
+/// A device that is online.
+pub(crate) trait Channel: Send + Sync {
+    /// Opens a stream, or returns `None` if the device refuses. Up to `read_ahead` bytes may arrive unread.
+    fn open<'a>(&'a self, service: &'a [u8], read_ahead: usize) -> BoxFuture<'a, Result<Option<Stream>>>;
+
+    fn banner(&self) -> &Banner;
+
+    /// Bytes a second, once enough has passed to tell.
+    fn rate(&self) -> Option<f64>;
+
+    /// Resolves when the channel is no longer usable.
+    fn ended(&self) -> BoxFuture<'_, ()>;
+
+    /// Closes every stream and then the channel.
+    fn close(&self) -> BoxFuture<'_, ()>;
+}
