@@ -132,6 +132,12 @@ impl Error {
         self
     }
 
+    /// Adds lines that show the state of things, after the cause.
+    pub(crate) fn with_detail(mut self, detail: impl fmt::Display) -> Self {
+        self.message = format!("{}\n{detail}", self.message);
+        self
+    }
+
     /// The kind of failure.
     pub fn code(&self) -> Code {
         self.code

@@ -50,7 +50,6 @@ macro_rules! checked_name {
         }
     };
 }
-#[allow(unused_imports)]
 pub(crate) use checked_name;
 
 checked_name!(

@@ -98,7 +98,7 @@ impl fmt::Display for Crash {
         let kind = ["Crash", "Native crash", "ANR"][self.kind as usize];
         let process = self.process.as_deref().unwrap_or("an unnamed process").escape_debug();
         write!(f, "{kind} in {process} at {}: {}", self.time, Quoted(self.cause()))?;
-        self.frames().iter().try_for_each(|frame| write!(f, "\n  {}", frame.escape_debug()))
+        self.frames().iter().try_for_each(|frame| write!(f, "\n  {}", crate::printable(frame)))
     }
 }
 

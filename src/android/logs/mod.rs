@@ -5,13 +5,33 @@ mod binary;
 mod crash;
 mod entry;
 mod filter;
+mod mark;
+mod read;
 mod text;
 mod time;
 
 pub use app::AppFilter;
+pub(crate) use app::is_process_of;
 pub use binary::take_binary;
 pub use crash::{Crash, CrashKind};
 pub use entry::{Buffer, Entry, Priority, Record};
 pub use filter::{Filter, Needle};
+pub use mark::Mark;
+pub use read::{Excerpt, Query};
 pub use text::parse_line;
 pub use time::Time;
+
+use crate::Device;
+
+/// The log of one device. See [`Device::logs`].
+#[derive(Debug, Clone, Copy)]
+pub struct Logs<'a> {
+    device: &'a Device,
+}
+
+impl Device {
+    /// Reads the log and finds crashes.
+    pub fn logs(&self) -> Logs<'_> {
+        Logs { device: self }
+    }
+}

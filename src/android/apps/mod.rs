@@ -1,0 +1,26 @@
+//! Installing, starting and stopping apps.
+
+mod launch;
+mod link;
+mod list;
+
+pub(crate) use self::launch::ensure_survived;
+pub use self::{
+    launch::{ActivityName, Launched, Started, Stopped},
+    link::Link,
+    list::Origin,
+};
+use crate::Device;
+
+/// The apps of one device. See [`Device::apps`].
+#[derive(Debug, Clone, Copy)]
+pub struct Apps<'a> {
+    device: &'a Device,
+}
+
+impl Device {
+    /// Installs, starts and stops apps.
+    pub fn apps(&self) -> Apps<'_> {
+        Apps { device: self }
+    }
+}

@@ -1,0 +1,178 @@
+//! Reading what the log holds now.
+
+use std::{collections::VecDeque, time::Duration};
+
+use serde::Serialize;
+
+use super::{AppFilter, Buffer, Entry, Filter, Logs, Record, Time, parse_line, take_binary};
+use crate::{Code, Command, Error, Event, Output, Result, android::PackageName, command};
+
+/// Uids below this belong to the system, and many packages run under each.
+const FIRST_APP_UID: u32 = 10_000;
+const LONGEST_LINE: usize = 64 << 10;
+
+/// Which part of the log to read.
+#[derive(Debug, Clone)]
+pub struct Query {
+    /// The buffers to read.
+    pub buffers: Vec<Buffer>,
+    /// What to keep.
+    pub filter: Filter,
+    /// Keeps only this app's messages and the reports about it, reading the system and crash buffers for those.
+    pub package: Option<PackageName>,
+    /// How many of the newest matches to return.
+    pub limit: usize,
+}
+
+impl Default for Query {
+    fn default() -> Self {
+        Self { buffers: vec![Buffer::Main], filter: Filter::default(), package: None, limit: 100 }
+    }
+}
+
+/// The newest matches of a [`Query`], oldest first.
+#[derive(Debug, Clone, Serialize)]
+pub struct Excerpt {
+    /// The entries.
+    pub entries: Vec<Entry>,
+    /// How many matched, those left out included.
+    pub total: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Binary,
+    Text,
+}
+
+impl Logs<'_> {
+    /// The time now, by the device's clock and to the second.
+    pub async fn clock(&self) -> Result<Time> {
+        let date = self.device.query(command!("date", "+%s%z")).await?;
+        Time::from_date(&date).ok_or_else(|| Error::new(Code::CommandFailed, format!("`date` gave no time: {date:?}")))
+    }
+
+    /// Filters the log and returns its newest matches. It never clears anything.
+    pub async fn read(&self, mut query: Query) -> Result<Excerpt> {
+        let clock = self.clock().await?;
+        let mut installed = true;
+        if let Some(package) = &query.package {
+            let app;
+            (app, installed) = self.app_filter(package, clock).await?;
+            query.filter.app = Some(app);
+            query.buffers.extend([Buffer::System, Buffer::Crash]);
+        }
+        let excerpt = self.device.repeat_if_lost(|| self.newest(query.clone(), clock)).await?;
+        match &query.package {
+            Some(package) if !installed && excerpt.total == 0 => Err(package.not_installed()),
+            _ => Ok(excerpt),
+        }
+    }
+
+    pub(super) async fn newest(&self, Query { buffers, mut filter, limit, .. }: Query, clock: Time) -> Result<Excerpt> {
+        let (events, texts): (Vec<_>, Vec<_>) =
+            Buffer::ALL.into_iter().filter(|buffer| buffers.contains(buffer)).partition(|it| *it == Buffer::Events);
+        let (mut entries, mut total) = (Vec::new(), 0);
+        for buffers in [events, texts].iter().filter(|buffers| !buffers.is_empty()) {
+            let mut kept = VecDeque::new();
+            // An app's earlier lines tell which processes are its own.
+            let since = filter.since.filter(|_| filter.app.is_none());
+            let keep = |record: Record| {
+                if filter.admits(&record) {
+                    total += 1;
+                    kept.push_back(record.to_entry(clock));
+                    kept.drain(..kept.len().saturating_sub(limit));
+                }
+            };
+            self.scan(buffers, since, clock, keep).await?;
+            let merging = !entries.is_empty();
+            entries.extend(kept);
+            if merging {
+                entries.sort_by_key(|entry: &Entry| entry.time);
+            }
+        }
+        entries.drain(..entries.len().saturating_sub(limit));
+        Ok(Excerpt { entries, total })
+    }
+
+    /// A filter that knows the app's uid and processes, and whether the app is installed.
+    pub(crate) async fn app_filter(&self, package: &PackageName, clock: Time) -> Result<(AppFilter, bool)> {
+        let details = self.device.query(command!("dumpsys", "package", package));
+        let (details, pids, api) = tokio::try_join!(details, self.device.pids_of(package), self.device.api_level())?;
+        let uid = details
+            .split_whitespace()
+            .find_map(|word| word.strip_prefix("userId=").or_else(|| word.strip_prefix("appId="))?.parse::<u32>().ok());
+        let own_uid = uid.filter(|uid| *uid >= FIRST_APP_UID && !details.contains("sharedUser=") && api >= 24);
+        let mut app = AppFilter::new(&**package);
+        app.update(own_uid, pids);
+        if own_uid.is_none() {
+            // Some makers drop the "Start proc" line, but the event is always there.
+            self.scan(&[Buffer::Events], None, clock, |record| _ = app.admits(&record)).await?;
+        }
+        Ok((app, uid.is_some()))
+    }
+
+    /// Passes each record to `each` as it arrives.
+    async fn scan(
+        &self,
+        buffers: &[Buffer],
+        since: Option<Duration>,
+        clock: Time,
+        mut each: impl FnMut(Record),
+    ) -> Result<()> {
+        let mut logcat = command!("logcat", "-d").args(buffers.iter().flat_map(|buffer| ["-b", buffer.name()]));
+        if let Some(since) = since {
+            logcat = logcat.arg("-t").arg(self.time_argument(clock.at(since)).await?);
+        }
+        if !buffers.contains(&Buffer::Events) {
+            let mut began = false;
+            let counted = |record: Record| {
+                began = true;
+                each(record);
+            };
+            match self.stream(logcat.clone().arg("-B"), Format::Binary, clock, counted).await {
+                // Some makers print a notice first, which only the text form survives.
+                Err(error) if error.code() == Code::CommandFailed && !began => {}
+                result => return result,
+            }
+        }
+        self.stream(logcat.args(["-v", "threadtime"]), Format::Text, clock, each).await
+    }
+
+    /// `time` as `logcat -t` takes it.
+    pub(crate) async fn time_argument(&self, time: Time) -> Result<String> {
+        Ok(match self.device.api_level().await? {
+            ..24 => time.to_string(),
+            _ => format!("{}.{:03}", time.unix.as_secs(), time.unix.subsec_millis()),
+        })
+    }
+
+    async fn stream(&self, logcat: Command, format: Format, clock: Time, mut each: impl FnMut(Record)) -> Result<()> {
+        let mut process = self.device.spawn(logcat).await?;
+        let mut unread = Output::default();
+        while let Some(event) = self.device.within_timeout("reading the log", process.next()).await? {
+            match event {
+                Event::Stdout(data) => unread.stdout.extend_from_slice(&data),
+                Event::Stderr(data) if unread.stderr.len() < LONGEST_LINE => unread.stderr.extend_from_slice(&data),
+                Event::Stderr(_) => {}
+                Event::Exit(status) => unread.exit = status,
+            }
+            let mut rest = &unread.stdout[..];
+            if format == Format::Binary {
+                while let Some(record) = take_binary(&mut rest)? {
+                    each(record);
+                }
+            } else {
+                let lines;
+                (lines, rest) = rest.split_at(memchr::memrchr(b'\n', rest).map_or(0, |at| at + 1));
+                lines.split(|byte| *byte == b'\n').filter_map(|line| parse_line(line, clock)).for_each(&mut each);
+            }
+            let used = unread.stdout.len() - rest.len();
+            unread.stdout.drain(..used);
+            if unread.stdout.len() > LONGEST_LINE {
+                break;
+            }
+        }
+        if unread.exit == 0 && unread.stdout.is_empty() { Ok(()) } else { Err(unread.failure("logcat")) }
+    }
+}
