@@ -15,6 +15,8 @@ mod processes;
 mod properties;
 mod screencap;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod text;
 mod uiautomator;
 mod window;

@@ -4,6 +4,10 @@ use crate::{Exit, Process, Stop};
 
 pub(super) fn run(process: &mut Process, arguments: &[&str]) -> Exit {
     let arguments = if let ["--user", _, rest @ ..] = arguments { rest } else { arguments };
+    // Stock adb sends this before an install, with no namespace.
+    if let ["get", key @ "enable_adb_incremental_install_default"] = arguments {
+        return process.fail(255, format!("Invalid namespace '{key}'"));
+    }
     let [verb, namespace @ ("system" | "secure" | "global"), rest @ ..] = arguments else { return Err(Stop::Unknown) };
     let name = |key: &str| format!("{namespace}/{key}");
     let mut model = process.model();

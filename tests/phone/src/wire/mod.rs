@@ -6,6 +6,8 @@ mod services;
 mod shell;
 mod stream;
 mod sync;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::net::TcpListener;
