@@ -34,7 +34,6 @@ pub(crate) struct Device {
     pub running: Mutex<BTreeMap<usize, Arc<Task>>>,
     /// Unknown commands and breaches of the protocol, which fail the test.
     pub unknown: Mutex<Vec<String>>,
-    pub tasks: Mutex<Vec<Weak<Task>>>,
     pub stopped: AtomicBool,
     next_pid: AtomicU32,
 }
@@ -53,7 +52,6 @@ impl Device {
             calls: Mutex::default(),
             running: Mutex::default(),
             unknown: Mutex::default(),
-            tasks: Mutex::default(),
             stopped: AtomicBool::new(false),
             next_pid: AtomicU32::new(20_000),
         });
@@ -63,14 +61,14 @@ impl Device {
 
     pub fn new_task(&self) -> Arc<Task> {
         let task = Arc::new(Task::new(self.next_pid.fetch_add(1, Ordering::Relaxed)));
-        let mut tasks = self.tasks.lock();
-        tasks.retain(|task| task.strong_count() > 0);
-        tasks.push(Arc::downgrade(&task));
+        let tasks = &mut self.files.lock().tasks;
+        tasks.retain(|_, task| task.strong_count() > 0);
+        tasks.insert(format!("/proc/{}", task.pid), Arc::downgrade(&task));
         task
     }
 
     pub fn live_tasks(&self) -> Vec<Arc<Task>> {
-        self.tasks.lock().iter().filter_map(Weak::upgrade).collect()
+        self.files.lock().tasks.values().filter_map(Weak::upgrade).collect()
     }
 
     pub fn complain(&self, what: impl Into<String>) {

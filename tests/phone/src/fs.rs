@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
+
+use crate::process::Task;
 
 const SHELL_UID: u32 = 2000;
 const READ: u32 = 4;
@@ -103,6 +105,8 @@ impl Entry {
 /// Files by absolute path. Operations have the shell user's rights, except [`Self::get`] and [`Self::put`].
 pub struct FileSystem {
     entries: BTreeMap<String, Entry>,
+    /// Shells and jobs by their folder in `/proc`, which exists while they live.
+    pub(crate) tasks: BTreeMap<String, Weak<Task>>,
     /// How many more bytes can be written. `Some(0)` is a full disk.
     pub free_space: Option<usize>,
     /// Whether adbd runs as root.
@@ -111,7 +115,7 @@ pub struct FileSystem {
 
 impl FileSystem {
     pub(crate) fn android() -> Self {
-        let mut files = Self { entries: BTreeMap::new(), free_space: None, as_root: false };
+        let mut files = Self { entries: BTreeMap::new(), tasks: BTreeMap::new(), free_space: None, as_root: false };
         let system = [
             ("/", 0o755),
             ("/data", 0o771),
@@ -173,7 +177,8 @@ impl FileSystem {
     }
 
     fn entry(&self, real: &str) -> Result<&Entry, Errno> {
-        self.entries.get(real).ok_or(Errno::NotFound)
+        let is_process = self.tasks.get(real).is_some_and(|task| task.strong_count() > 0);
+        self.entries.get(if is_process { "/proc" } else { real }).ok_or(Errno::NotFound)
     }
 
     /// The path with no links or dots. Its last name need not exist, and is followed only if `follow`.

@@ -71,6 +71,7 @@ fn jobs_can_be_awaited_and_killed() {
     check(&[
         ("(exit 5) & wait $!; echo $?; echo a & wait", "5\na\n"),
         ("sleep 600 & kill $!; wait $!; echo $?", "143\n"),
+        ("true & wait; test -d /proc/$$; echo $?; test -d /proc/$!; echo $?", "0\n1\n"),
         ("trap 'echo bye $?' EXIT; (echo a); exit 2", "a\nbye 2\n"),
         ("trap 'echo hup' HUP; kill -HUP $$; echo on", "hup\non\n"),
     ]);
