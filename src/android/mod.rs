@@ -1,10 +1,12 @@
 //! Typed operations on Android, each with its parser beside it.
 
 pub mod apps;
+mod foreground;
 mod geometry;
 pub mod input;
 pub mod logs;
 mod names;
+mod notifications;
 mod processes;
 mod properties;
 mod quoted;
@@ -13,8 +15,10 @@ pub mod ui;
 mod window;
 
 pub use self::{
+    foreground::{Foreground, ScreenSize},
     geometry::{Bounds, Point},
     names::PackageName,
+    notifications::Notification,
     properties::Properties,
     window::{Window, WindowState},
 };

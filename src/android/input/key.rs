@@ -92,6 +92,13 @@ impl Key {
     pub fn code(self) -> u16 {
         self.0
     }
+
+    /// Names a series of presses, counting repeats.
+    pub(crate) fn describe(keys: &[Self]) -> String {
+        let run = |run: &[Self]| if run.len() == 1 { run[0].to_string() } else { format!("{} x{}", run[0], run.len()) };
+        let runs: Vec<String> = keys.chunk_by(|a, b| a == b).map(run).collect();
+        if runs.is_empty() { "no keys".into() } else { runs.join(", ") }
+    }
 }
 
 impl FromStr for Key {

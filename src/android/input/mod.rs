@@ -1,6 +1,8 @@
 //! Touches, keys and text. These calls return once the input is delivered; [`ui`](super::ui) checks what it did.
 
+mod clipboard;
 mod key;
+mod pinch;
 mod strokes;
 mod text;
 
@@ -10,10 +12,11 @@ use std::{
 };
 
 pub use key::Key;
+pub use pinch::{Pinch, PinchMethod};
 pub(crate) use text::Route;
 
 use super::Point;
-use crate::{Code, Command, Device, Error, Result, command};
+use crate::{Code, Command, Device, Error, Output, Result, command};
 
 /// Sends input to one device. See [`Device::input`].
 #[derive(Debug, Clone, Copy)]
@@ -105,15 +108,20 @@ impl Input<'_> {
         Ok(shown)
     }
 
-    /// Runs input commands that are meant to take `lasts`.
-    async fn send(&self, line: Command, lasts: Duration) -> Result<()> {
+    /// Runs commands that are meant to take `lasts`, while no other input is sent.
+    async fn run(&self, line: Command, lasts: Duration) -> Result<Output> {
         let state = self.device.state::<State>();
         let _turn = state.turn.lock().await;
         self.device.count_action();
         let output = self.device.with_timeout(self.device.timeout() + lasts).run(line).await;
         // A look that began meanwhile may have seen only part of it.
         self.device.count_action();
-        let output = output?;
+        output
+    }
+
+    /// Runs `input` commands, whose exit status alone proves nothing.
+    async fn send(&self, line: Command, lasts: Duration) -> Result<()> {
+        let output = self.run(line, lasts).await?;
         let words = output.text() + output.error_text();
         if words.contains("INJECT_EVENTS") {
             return Err(Error::new(

@@ -3,6 +3,7 @@
 mod app;
 mod binary;
 mod crash;
+mod dropbox;
 mod entry;
 mod filter;
 mod mark;
@@ -14,6 +15,7 @@ pub use app::AppFilter;
 pub(crate) use app::is_process_of;
 pub use binary::take_binary;
 pub use crash::{Crash, CrashKind};
+pub use dropbox::DropboxEntry;
 pub use entry::{Buffer, Entry, Priority, Record};
 pub use filter::{Filter, Needle};
 pub use mark::Mark;

@@ -57,6 +57,11 @@ impl Time {
         })
     }
 
+    /// As `YYYY-MM-DD HH:MM:SS`, which sorts as text.
+    pub(super) fn with_year(self) -> String {
+        self.local().strftime("%Y-%m-%d %H:%M:%S").to_string()
+    }
+
     fn offset(self) -> Offset {
         Offset::from_seconds(self.utc_offset).unwrap_or(Offset::UTC)
     }

@@ -21,7 +21,7 @@ pub struct Focused {
 
 impl fmt::Display for Focused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Focused {} ({})", self.node.title(), describe(&self.keys))
+        write!(f, "Focused {} ({})", self.node.title(), Key::describe(&self.keys))
     }
 }
 
@@ -77,13 +77,7 @@ fn stopped(reason: &str, snapshot: &Snapshot, keys: &[Key]) -> Error {
     let here = snapshot.focused().map_or("nothing".into(), Node::title);
     Error::new(
         Code::VerifyFailed,
-        format!("{reason}. The focus is on {here} ({}); nothing was selected", describe(keys)),
+        format!("{reason}. The focus is on {here} ({}); nothing was selected", Key::describe(keys)),
     )
     .with_hint("press keys yourself with adb_input, which tells where the focus lands")
-}
-
-fn describe(keys: &[Key]) -> String {
-    let run = |run: &[Key]| if run.len() == 1 { run[0].to_string() } else { format!("{} x{}", run[0], run.len()) };
-    let runs: Vec<String> = keys.chunk_by(|a, b| a == b).map(run).collect();
-    if runs.is_empty() { "no keys".into() } else { runs.join(", ") }
 }

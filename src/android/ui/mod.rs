@@ -11,6 +11,8 @@
 //! # Ok(()) }
 //! ```
 
+mod annotate;
+mod batch;
 mod change;
 mod dpad;
 mod dump;
@@ -32,6 +34,7 @@ mod typing;
 mod wait;
 
 pub use self::{
+    batch::{Action, Batch, Spot},
     change::Change,
     dpad::Direction,
     focus::Focused,

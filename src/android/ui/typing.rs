@@ -58,6 +58,10 @@ impl Typing {
     pub fn read_back(self, read_back: bool) -> Self {
         Self { read_back, ..self }
     }
+
+    pub(super) fn content(&self) -> &str {
+        &self.text
+    }
 }
 
 impl fmt::Debug for Typing {
