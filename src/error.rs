@@ -1,8 +1,8 @@
 //! The one error type: a stable code, the cause, and the next step.
 
-use std::{fmt, io};
+use std::{collections::BTreeMap, fmt, io};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The result of every fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -153,6 +153,21 @@ impl Error {
         self.hint.as_deref()
     }
 
+    /// Keeps the cause within `limit` characters.
+    pub(crate) fn shortened(mut self, limit: usize) -> Self {
+        let kept = crate::first_chars(&self.message, limit);
+        if kept.len() < self.message.len() {
+            self.message = format!("{kept}\n[{} more bytes left out]", self.message.len() - kept.len());
+        }
+        self
+    }
+
+    /// Stands for a panic, whose message has gone to stderr.
+    pub(crate) fn panicked() -> Self {
+        Self::new(Code::CommandFailed, "adbwire itself failed, and the action may have run in part")
+            .with_hint("please report this, with what the server printed on stderr")
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::ArgsInvalid, message)
     }
@@ -222,5 +237,21 @@ impl From<io::Error> for Error {
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         Self::other(error)
+    }
+}
+
+/// The parts of a report that could not be read, each with its reason. Their fields are `None`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unread(pub BTreeMap<String, String>);
+
+impl Unread {
+    /// The value, or `None` with the reason noted under `part`.
+    pub fn note<T>(&mut self, part: &str, reading: Result<T>) -> Option<T> {
+        reading.map_err(|error| self.0.insert(part.into(), format!("{}: {}", error.code, error.message))).ok()
+    }
+
+    /// Whether everything was read.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }

@@ -1,4 +1,4 @@
-//! Writing files on this computer so that a failure never leaves half of one.
+//! Files on this computer, written so that a failure never leaves half of one.
 
 use std::{
     fs,
@@ -8,7 +8,7 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 
 /// Makes a folder, and any missing above it, that only this user can enter.
 pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -48,6 +48,15 @@ impl<'a> Replacement<'a> {
 
 /// Writes a whole file, making its folder if need be. Devices and pipes, such as `/dev/stdout`, are written in place.
 pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
+    write_then(path, content, |_| Ok(()))
+}
+
+/// As [`write`], and even a new file reaches the disk before it gets its name.
+pub(crate) fn write_durably(path: &Path, content: &[u8]) -> Result<()> {
+    write_then(path, content, fs::File::sync_all)
+}
+
+fn write_then(path: &Path, content: &[u8], finish: fn(&fs::File) -> io::Result<()>) -> Result<()> {
     let write = || {
         if is_special(path) {
             return fs::write(path, content);
@@ -55,9 +64,28 @@ pub(crate) fn write(path: &Path, content: &[u8]) -> Result<()> {
         path.parent().map(fs::create_dir_all).transpose()?;
         let mut replacement = Replacement::begin(path)?;
         replacement.file.write_all(content)?;
+        finish(replacement.file.as_file())?;
         replacement.commit()
     };
     write().map_err(|error| Error::local(path, error))
+}
+
+/// Reads a text file of at most `limit` bytes: UTF-8, or whatever its byte-order mark says.
+pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
+    let local = |error| Error::local(path, error);
+    if is_special(path) || fs::metadata(path).map_err(local)?.len() > limit {
+        let message = format!("{} is not a regular file of at most {}", path.display(), crate::human_size(limit));
+        return Err(Error::new(Code::LimitReached, message));
+    }
+    let bytes = fs::read(path).map_err(local)?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into()),
+        (text, ..) => {
+            let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
+            Err(Error::invalid(format!("{}, line {line}: not UTF-8 text", path.display()))
+                .with_hint("save it as UTF-8"))
+        }
+    }
 }
 
 /// Whether the path is a device or a pipe, which renaming over would destroy.

@@ -1,12 +1,22 @@
 //! Drive Android devices without the adb program.
 #![deny(missing_docs)]
+// Some private helpers serve only the program.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 pub mod android;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod discovery;
 mod error;
 mod files;
+#[cfg(feature = "cli")]
+mod mcp;
 mod services;
+pub mod store;
 mod support;
+#[cfg(feature = "cli")]
+mod tools;
 mod transport;
 
 pub use adb_proto::smart_socket::State;
@@ -14,7 +24,7 @@ pub use adb_proto::smart_socket::State;
 pub(crate) use self::support::*;
 pub use self::{
     discovery::*,
-    error::{Code, Error, Result},
+    error::{Code, Error, Result, Unread},
     services::*,
     transport::{Device, Stream, tcp::Address},
 };

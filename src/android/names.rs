@@ -5,7 +5,7 @@ macro_rules! checked_name {
     ($(#[$doc:meta])* $name:ident, $what:literal, $is_valid:expr) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        #[cfg_attr(feature = "mcp", derive(schemars::JsonSchema), schemars(inline, description = ""))]
+        #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(inline, description = ""))]
         #[serde(try_from = "String")]
         pub struct $name(String);
 

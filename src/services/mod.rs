@@ -1,5 +1,6 @@
 //! What adbd offers: commands, file transfer and installs. Each is a method of [`Device`](crate::Device).
 
+pub(crate) mod install;
 pub(crate) mod shell;
 pub(crate) mod sync;
 

@@ -1,12 +1,6 @@
 //! A device and its kept link, which is opened on first use and again after it dies.
 
-use std::{
-    any::{Any, TypeId},
-    collections::HashMap,
-    fmt,
-    sync::Arc,
-    time::Duration,
-};
+use std::{fmt, sync::Arc, time::Duration};
 
 use adb_proto::banner::Features;
 use futures_util::FutureExt;
@@ -15,7 +9,7 @@ use tokio::{sync::watch, time::Instant};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Channel, Route, Stream, link::handshake};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, TypeMap};
 
 /// Emulators approve a new key by themselves, in well under this.
 const APPROVAL_GRACE: Duration = Duration::from_secs(1);
@@ -52,17 +46,6 @@ pub(crate) enum Status {
 pub(crate) struct Session {
     pub(crate) channel: Arc<dyn Channel>,
     state: TypeMap,
-}
-
-/// Lets the layers above keep their own state here.
-#[derive(Default)]
-struct TypeMap(Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>);
-
-impl TypeMap {
-    fn get<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let value = self.0.lock().entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default())).clone();
-        value.downcast().expect("stored under its own type")
-    }
 }
 
 impl Session {

@@ -1,14 +1,18 @@
 //! Installing, starting and stopping apps.
 
+mod install;
 mod launch;
 mod link;
 mod list;
+mod manifest;
 
 pub(crate) use self::launch::ensure_survived;
 pub use self::{
+    install::{Install, Installed},
     launch::{ActivityName, Launched, Started, Stopped},
     link::Link,
     list::Origin,
+    manifest::Manifest,
 };
 use crate::Device;
 

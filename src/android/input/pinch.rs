@@ -37,7 +37,7 @@ pub struct Pinch {
 /// A way to pinch: by the touchscreen's node (usually needs root), by `monkey`, or by two swipes that an app may not
 /// take for one gesture. `Auto` takes the first that works.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "mcp", derive(schemars::JsonSchema), schemars(description = ""))]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(description = ""))]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum PinchMethod {

@@ -14,7 +14,7 @@ const STEPS: [(u8, u16); 3] = [(80, 256), (60, 64), (40, 16)];
 
 /// A file format for pictures.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "mcp", derive(schemars::JsonSchema), schemars(description = ""))]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(description = ""))]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum ImageFormat {

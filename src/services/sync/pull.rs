@@ -29,7 +29,7 @@ impl Device {
     /// never harms a file that was there. If some files fail, the others are still pulled.
     pub fn pull(&self, remote: impl AsRef<[u8]>, local: impl Into<PathBuf>) -> Pull<'_> {
         let (remote, local, compression) = (remote.as_ref().into(), local.into(), Compression::Auto);
-        Pull { device: self, remote, local, compression, preserve: false, observer: None, guard: None }
+        Pull { device: self, remote, local, compression, preserve: false, observer: None, guard: None, hidden: true }
     }
 
     /// Reads a file of at most `limit` bytes into memory.
@@ -60,6 +60,7 @@ pub struct Pull<'a> {
     preserve: bool,
     observer: Option<Observer>,
     guard: Option<Guard>,
+    hidden: bool,
 }
 
 impl Pull<'_> {
@@ -83,10 +84,18 @@ impl Pull<'_> {
         Self { guard: Some(Arc::new(guard)), ..self }
     }
 
+    /// Leaves out what has a name that starts with a dot, inside a tree, and lists it as skipped.
+    pub fn without_hidden(self) -> Self {
+        Self { hidden: false, ..self }
+    }
+
     async fn run(self) -> Result<Transfer> {
         let began = Instant::now();
         let remote = remote_path(&self.remote)?;
-        let (pipeline, destination, plan) = self.device.repeat_if_lost(|| self.plan(&remote)).await?;
+        let (pipeline, destination, mut plan) = self.device.repeat_if_lost(|| self.plan(&remote)).await?;
+        if !self.hidden {
+            leave_out_hidden(&mut plan, &destination);
+        }
         let guard = self.guard.clone();
         let plan = crate::offload(move || prepare(plan, guard)).await?;
 
@@ -162,6 +171,19 @@ impl<'a> IntoFuture for Pull<'a> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.run())
+    }
+}
+
+fn leave_out_hidden(plan: &mut Plan, destination: &Path) {
+    for items in [&mut plan.folders, &mut plan.files] {
+        items.retain(|item| {
+            let inside = item.local.strip_prefix(destination).unwrap_or(Path::new(""));
+            let first_hidden = inside.iter().position(|name| name.as_encoded_bytes().starts_with(b"."));
+            if first_hidden.is_some_and(|at| at + 1 == inside.iter().count()) {
+                plan.skipped.push(format!("{}: hidden", super::display(&item.remote)));
+            }
+            first_hidden.is_none()
+        });
     }
 }
 

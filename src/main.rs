@@ -1,0 +1,5 @@
+//! The `adbwire` program.
+
+fn main() -> std::process::ExitCode {
+    adbwire::cli::main()
+}

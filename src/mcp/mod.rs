@@ -1,0 +1,98 @@
+//! The MCP front end. It only translates: the rules are in `tools`.
+
+mod approval;
+mod stdio;
+
+use std::{panic::AssertUnwindSafe, sync::Arc};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use futures_util::FutureExt;
+use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
+
+use self::approval::Request;
+pub(crate) use self::stdio::serve_stdio;
+use crate::{
+    Code, Error,
+    android::screen::ImageFormat,
+    tools::{Caller, Effect, Entry, Outcome, Status, error_value},
+};
+
+/// Clients cut this at 2,048 characters.
+const INSTRUCTIONS: &str = include_str!("instructions.md");
+
+/// Serves one client.
+#[derive(Clone)]
+pub(crate) struct Server {
+    caller: Arc<Caller>,
+}
+
+impl Server {
+    pub fn new(caller: Arc<Caller>) -> Self {
+        Self { caller }
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("adbwire", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS.trim_end())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.caller.toolbox.listed().map(declaration).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        mut params: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (arguments, cancelled) = (params.arguments.take().unwrap_or_default(), context.ct.clone());
+        let request = Arc::new(Request::new(&self.caller, &params, context));
+        let call = AssertUnwindSafe(self.caller.call(&params.name, arguments, request.clone())).catch_unwind();
+        let failed = |error| Outcome { result: Err(error), serial: None };
+        let outcome = match cancelled.run_until_cancelled(call).await {
+            Some(outcome) => outcome.unwrap_or_else(|_| failed(Error::panicked())),
+            None => failed(Error::new(Code::Cancelled, "the call was cancelled; what it had done stays done")),
+        };
+        Ok(match request.finish() {
+            Some(question) => question.into(),
+            None => result(outcome, self.caller.toolbox.settings.structured).into(),
+        })
+    }
+}
+
+fn declaration(entry: &Entry) -> Tool {
+    // A tool with no hints counts as destructive.
+    let annotations = match entry.spec.effect {
+        Effect::Read => ToolAnnotations::new().read_only(true),
+        effect => ToolAnnotations::new().destructive(effect.needs_approval()),
+    };
+    Tool::new(entry.spec.name, entry.description().to_owned(), entry.schema().clone()).with_annotations(annotations)
+}
+
+fn result(Outcome { result, serial }: Outcome, structured: bool) -> CallToolResult {
+    let reply = match result {
+        Ok(reply) => reply,
+        Err(error) => {
+            let mut result = CallToolResult::error(vec![ContentBlock::text(error.to_string())]);
+            result.structured_content = structured.then(|| error_value(&error, serial.as_deref()));
+            return result;
+        }
+    };
+    // Some clients drop an image that comes with structured content.
+    let value = (structured && reply.image.is_none()).then(|| reply.value());
+    let image = reply.image.map(|image| {
+        let kind = if image.format == ImageFormat::Png { "image/png" } else { "image/jpeg" };
+        ContentBlock::image(BASE64_STANDARD.encode(image.bytes), kind)
+    });
+    let mut result = CallToolResult::success([ContentBlock::text(reply.text)].into_iter().chain(image).collect());
+    result.is_error = Some(matches!(reply.status, Status::Failed(_)));
+    result.structured_content = value;
+    result
+}

@@ -1,0 +1,168 @@
+//! One client of the server, and the way of a call from its name to its answer.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{
+    Answer, Call, Json, Question, Reply, Toolbox, arguments,
+    catalog::Invocation,
+    jobs::Jobs,
+    policy::{self, Admission},
+    results::{self, Handle},
+};
+use crate::{Error, Result, TypeMap};
+
+/// Clients drop a call after about a minute.
+const BECOMES_A_JOB: Duration = Duration::from_secs(45);
+
+/// The front end that one call came through.
+pub(crate) trait Front: Send + Sync {
+    /// Puts a question to the user.
+    fn ask<'a>(&'a self, question: &'a Question) -> BoxFuture<'a, Answer>;
+
+    fn progress(&self, _done: u64, _total: Option<u64>) {}
+}
+
+/// The command line, whose user needs no approval.
+pub(crate) struct Operator;
+
+impl Front for Operator {
+    fn ask<'a>(&'a self, _: &'a Question) -> BoxFuture<'a, Answer> {
+        Box::pin(async { Answer::Once })
+    }
+}
+
+/// One client, with its own selection, snapshots and jobs.
+pub(crate) struct Caller {
+    pub toolbox: Arc<Toolbox>,
+    /// The operator's own paths and addresses are not confined, and answers are not cut.
+    pub(super) is_operator: bool,
+    /// Keeps its stored results apart from those of other credentials.
+    pub(super) namespace: String,
+    pub(super) selection: Mutex<Option<String>>,
+    pub(super) project_root: Mutex<Option<std::path::PathBuf>>,
+    pub(super) jobs: Jobs,
+    state: TypeMap,
+}
+
+/// A call whose arguments are sound.
+pub(super) struct Prepared {
+    pub call: Call,
+    pub invocation: Box<dyn Invocation>,
+    pub arguments: Map<String, Value>,
+    handle: Option<Handle>,
+    in_background: bool,
+}
+
+/// How a call ended, and on which device.
+pub(crate) struct Outcome {
+    pub result: Result<Reply>,
+    pub serial: Option<String>,
+}
+
+impl Caller {
+    /// A client that may be a model. `credential` is its token, if it has one.
+    pub fn agent(toolbox: Arc<Toolbox>, credential: Option<&str>) -> Arc<Self> {
+        Self::new(toolbox, false, credential)
+    }
+
+    pub fn operator(toolbox: Arc<Toolbox>) -> Arc<Self> {
+        Self::new(toolbox, true, None)
+    }
+
+    fn new(toolbox: Arc<Toolbox>, is_operator: bool, credential: Option<&str>) -> Arc<Self> {
+        let (namespace, jobs) = (results::namespace(credential), Jobs::new(&toolbox));
+        let (selection, project_root, state) = Default::default();
+        Arc::new(Self { toolbox, is_operator, namespace, selection, project_root, jobs, state })
+    }
+
+    /// The one `T` of this client.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.state.get()
+    }
+
+    /// Validates a call, passes it through the checkpoint, and runs it.
+    pub async fn call(self: &Arc<Self>, name: &str, arguments: Map<String, Value>, front: Arc<dyn Front>) -> Outcome {
+        let prepared = match self.prepare(name, arguments, front) {
+            Ok(prepared) => prepared,
+            Err(error) => return Outcome { result: Err(policy::refused(name, None, error)), serial: None },
+        };
+        let call = prepared.call.clone();
+        let result = async { self.run(policy::admit(&prepared, None).await?, prepared).await }.await;
+        let result = match result {
+            _ if self.is_operator => result,
+            Ok(reply) => Ok(results::within_limit(self, call.tool(), reply)),
+            Err(error) => Err(error.shortened(self.toolbox.settings.max_output)),
+        };
+        Outcome { result, serial: call.serial() }
+    }
+
+    pub(super) fn prepare(
+        self: &Arc<Self>,
+        name: &str,
+        arguments: Map<String, Value>,
+        front: Arc<dyn Front>,
+    ) -> Result<Prepared> {
+        let entry = self.toolbox.find(name)?;
+        let usage = |error: Error| error.with_hint(format!("{name} takes {}", entry.signature()));
+        let mut arguments = arguments::conform(entry.schema(), arguments).map_err(usage)?;
+        let mut take = |key| arguments.shift_remove(key).unwrap_or_default();
+        let device = take("device").as_str().filter(|serial| !serial.is_empty()).map(String::from);
+        // Unwrapped before the checkpoint, so that the policy sees only the tool that runs.
+        if name == "adb_call" {
+            let Json(mut inner) = Option::deserialize(take("arguments"))
+                .map_err(|error| usage(Error::invalid(format!("arguments: {error}"))))?
+                .unwrap_or_default();
+            let tool = take("tool");
+            let tool = self.toolbox.find(tool.as_str().unwrap_or_default())?.spec;
+            if let Some(device) = device.filter(|_| tool.takes_device) {
+                inner.entry("device").or_insert(device.into());
+            }
+            return match tool.name {
+                "adb_call" => Err(Error::invalid("adb_call cannot call itself")),
+                name => self.prepare(name, inner, front),
+            };
+        }
+        let in_background = take("run_in_background") == true;
+        let handle = Handle::parse(&take("result_handle"), &take("result_handle_ttl"))?;
+        let invocation = entry.parse(arguments.clone()).map_err(usage)?;
+        let call = Call::new(self.clone(), entry.spec, device, front);
+        Ok(Prepared { call, invocation, arguments, handle, in_background })
+    }
+
+    async fn run(&self, admission: Admission, prepared: Prepared) -> Result<Reply> {
+        let (call, in_background) = (prepared.call.clone(), prepared.in_background);
+        let mut work = prepared.run(admission);
+        if self.is_operator {
+            return work.await;
+        }
+        if in_background {
+            // A job that could never run is refused now.
+            call.ensure_target().await?;
+        } else if let Ok(result) = tokio::time::timeout(BECOMES_A_JOB, &mut work).await {
+            return result;
+        }
+        let id = self.jobs.adopt(&call, work, in_background)?;
+        let text = format!("Running as {id}, with no result yet. Read it with adb_job_output {{\"jobId\":\"{id}\"}}.");
+        Ok(Reply::new(text, json!({"kind": "background", "jobId": id})))
+    }
+}
+
+impl Prepared {
+    pub(super) fn run(self, admission: Admission) -> BoxFuture<'static, Result<Reply>> {
+        let Self { call, invocation, handle, .. } = self;
+        Box::pin(async move {
+            let mut audit = admission.begin(&call);
+            let result = invocation.run(&call).await;
+            audit.conclude(&result);
+            match (result, handle) {
+                (Ok(reply), Some(handle)) => Ok(results::store(&call, handle, reply).await),
+                (result, _) => result,
+            }
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! The tool catalog, and the one checkpoint that every call passes.
+//!
+//! A [`Toolbox`] is the server, a [`Caller`] one of its clients, and a [`Call`] what a running [`Tool`] sees.
+
+mod arguments;
+mod call;
+mod caller;
+mod catalog;
+mod command_policy;
+mod facts;
+mod feed;
+mod host_paths;
+mod jobs;
+mod policy;
+mod reply;
+mod results;
+pub(crate) mod schema;
+mod settings;
+mod tool;
+mod toolbox;
+mod toolsets;
+
+pub(crate) use self::{
+    arguments::Json,
+    call::Call,
+    caller::{Caller, Front, Operator, Outcome},
+    catalog::Entry,
+    policy::{Answer, Question},
+    reply::{Reply, Status, error_value},
+    settings::Settings,
+    tool::{Effect, Intent, Spec, Tool},
+    toolbox::Toolbox,
+};
+
+/// What the declaration of any tool needs.
+mod prelude {
+    pub(super) use schemars::JsonSchema;
+    pub(super) use serde::{Deserialize, Serialize};
+    pub(super) use serde_json::json;
+
+    pub(super) use super::{Call, Effect, Entry, Intent, Reply, Spec, Tool};
+    pub(super) use crate::{Code, Error, Result};
+}

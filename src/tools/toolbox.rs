@@ -1,0 +1,119 @@
+//! The server: its tools, its settings, and what all of its clients share.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use futures_util::future::{BoxFuture, join_all};
+use parking_lot::Mutex;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::{Effect, Entry, Settings, arguments::nearest, host_paths::HostPaths, toolsets};
+use crate::{Client, Code, Error, Result, TypeMap};
+
+const INSPECT: [&str; 3] = ["adb_devices", "adb_device_info", "adb_getprop"];
+const EXIT_PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) struct Toolbox {
+    pub client: Client,
+    pub settings: Settings,
+    pub(super) paths: HostPaths,
+    /// Every job of every client, and the signal that ends them.
+    pub(super) jobs: (TaskTracker, CancellationToken),
+    catalog: Vec<Entry>,
+    state: TypeMap,
+    at_exit: Mutex<BTreeMap<String, BoxFuture<'static, ()>>>,
+}
+
+impl Toolbox {
+    /// Checks the settings. It looks for no device.
+    pub fn new(client: Client, mut settings: Settings) -> Result<Arc<Self>> {
+        settings.tidy();
+        let catalog = toolsets::catalog();
+        let tools = || catalog.iter().map(|entry| entry.spec.name);
+        let toolsets = ["core", "all", "inspect"].into_iter().chain(toolsets::ALL.iter().map(|toolset| toolset.name));
+        ensure_known("--toolsets", &settings.toolsets, toolsets)?;
+        ensure_known("--allow", &settings.allow, tools().chain(["all"]))?;
+        ensure_known("--deny", &settings.deny, tools())?;
+        let paths = HostPaths::new(&client, &settings)?;
+        let (jobs, state, at_exit) = Default::default();
+        Ok(Arc::new(Self { client, settings, paths, jobs, catalog, state, at_exit }))
+    }
+
+    /// The tools that can be called, by any route.
+    pub fn offered(&self) -> impl Iterator<Item = &Entry> {
+        self.catalog.iter().filter(|entry| self.withheld_by(entry).is_none())
+    }
+
+    /// The tools that a client is shown.
+    pub fn listed(&self) -> impl Iterator<Item = &Entry> {
+        self.offered().filter(|entry| self.is_named(entry) || entry.spec.is_core && self.has_toolset("core"))
+    }
+
+    /// A tool that may be called, or why it may not.
+    pub fn find(&self, name: &str) -> Result<&Entry> {
+        let Some(entry) = self.catalog.iter().find(|entry| entry.spec.name == name) else {
+            let near = nearest(name, self.offered().map(|entry| entry.spec.name)).join(", ");
+            let hint = if near.is_empty() { "adb_tools finds tools".into() } else { format!("did you mean {near}?") };
+            return Err(Error::invalid(format!("there is no tool {:?}", crate::first_chars(name, 80))).with_hint(hint));
+        };
+        match self.withheld_by(entry) {
+            Some(flag) => Err(Error::new(Code::PolicyBlocked, format!("{name} is switched off by {flag}"))
+                .with_hint("only the operator can change that, by starting the server with other settings")),
+            None => Ok(entry),
+        }
+    }
+
+    pub fn has_toolset(&self, name: &str) -> bool {
+        self.settings.toolsets.iter().any(|toolset| toolset == name)
+    }
+
+    /// The one `T` of this server.
+    pub fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.state.get()
+    }
+
+    /// Has `work` done when the server stops, unless [`forget_at_exit`](Self::forget_at_exit) is given its key.
+    pub fn at_exit(&self, key: String, work: impl Future<Output = ()> + Send + 'static) {
+        self.at_exit.lock().insert(key, Box::pin(work));
+    }
+
+    pub fn forget_at_exit(&self, key: &str) {
+        self.at_exit.lock().remove(key);
+    }
+
+    /// Ends the jobs, and undoes what tools left running.
+    pub async fn close(&self) {
+        let (jobs, stop) = &self.jobs;
+        stop.cancel();
+        jobs.close();
+        let work = std::mem::take(&mut *self.at_exit.lock());
+        drop(
+            tokio::time::timeout(EXIT_PATIENCE, async { tokio::join!(jobs.wait(), join_all(work.into_values())) })
+                .await,
+        );
+    }
+
+    fn is_named(&self, entry: &Entry) -> bool {
+        self.has_toolset("all")
+            || self.has_toolset(entry.toolset)
+            || self.has_toolset("inspect") && INSPECT.contains(&entry.spec.name)
+    }
+
+    fn withheld_by(&self, entry: &Entry) -> Option<&'static str> {
+        if self.settings.deny.iter().any(|name| name == entry.spec.name) {
+            Some("--deny")
+        } else if self.settings.read_only && entry.spec.mildest != Effect::Read {
+            Some("--read-only")
+        } else {
+            (!self.has_toolset("core") && !self.is_named(entry)).then_some("--toolsets")
+        }
+    }
+}
+
+fn ensure_known<'a>(flag: &str, given: &[String], known: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+    let Some(unknown) = given.iter().find(|name| known.clone().all(|known| known != *name)) else { return Ok(()) };
+    let hint = match nearest(unknown, known) {
+        near if near.is_empty() => "`adbwire tool` lists the toolsets and their tools".into(),
+        near => format!("did you mean {}?", near.join(", ")),
+    };
+    Err(Error::invalid(format!("{flag} does not know {unknown:?}")).with_hint(hint))
+}

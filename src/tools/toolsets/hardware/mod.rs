@@ -1,0 +1,7 @@
+//! Firmware, sensors and device profiles.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

@@ -1,0 +1,7 @@
+//! Logs and crashes.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

@@ -1,0 +1,7 @@
+//! Memory, frames, heat and power.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

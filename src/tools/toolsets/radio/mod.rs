@@ -1,0 +1,7 @@
+//! Cellular state, RIL and the modem.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

@@ -1,0 +1,7 @@
+//! Video evidence and mirroring.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

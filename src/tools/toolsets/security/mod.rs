@@ -1,0 +1,7 @@
+//! SELinux and permission review.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

@@ -1,0 +1,20 @@
+//! Jobs, stored results and extensions.
+
+mod finding;
+mod jobs;
+mod results;
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![
+        Entry::of::<finding::Tools>(),
+        Entry::of::<finding::CallTool>(),
+        Entry::of::<jobs::JobList>(),
+        Entry::of::<jobs::JobOutput>(),
+        Entry::of::<jobs::JobKill>(),
+        Entry::of::<results::ResultList>(),
+        Entry::of::<results::ResultGet>(),
+        Entry::of::<results::ResultDrop>(),
+    ]
+}

@@ -1,0 +1,7 @@
+//! Device switches, settings and saved state.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

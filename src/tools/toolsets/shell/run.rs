@@ -1,0 +1,88 @@
+//! A caller's own shell text.
+
+use std::{fmt, time::Duration};
+
+use crate::{Device, Event, Output, tools::prelude::*};
+
+/// How much of one command's output is kept.
+const KEPT: usize = 5 << 20;
+
+/// Run a shell command on the device. Returns exit code, stdout and stderr.
+#[derive(Deserialize, JsonSchema)]
+pub struct Shell {
+    command: String,
+    /// ms
+    #[schemars(range(min = 1000, max = 600_000))]
+    timeout: Option<u64>,
+}
+
+impl Tool for Shell {
+    const SPEC: Spec = Spec::new("adb_shell", Effect::Destructive).core();
+
+    async fn intent(&self, _: &Call) -> Result<Intent> {
+        Ok(Intent::new(Self::SPEC.effect).running(&self.command))
+    }
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        Ok(Reply::of(Ran::on(call.device().await?, &self.command, self.timeout).await?))
+    }
+}
+
+/// A command that ended. A non-zero exit is data, not an error.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Ran {
+    pub exit_code: u8,
+    pub stdout: String,
+    pub stderr: String,
+    /// Output beyond what is kept.
+    pub dropped_bytes: usize,
+}
+
+impl Ran {
+    /// Runs `text` in a fresh shell. When time runs out, the error holds what it had printed.
+    pub async fn on(device: &Device, text: &str, timeout_ms: Option<u64>) -> Result<Self> {
+        if text.trim().is_empty() {
+            return Err(Error::invalid("the command is empty"));
+        }
+        let device = device.with_timeout(timeout_ms.map_or(device.timeout(), Duration::from_millis));
+        let (mut output, mut dropped_bytes) = (Output::default(), 0);
+        let collect = async {
+            let mut process = device.shell(text).spawn().await?;
+            while let Some(event) = process.next().await? {
+                let (kept, data) = match event {
+                    Event::Stdout(data) => (&mut output.stdout, data),
+                    Event::Stderr(data) => (&mut output.stderr, data),
+                    Event::Exit(status) => return Ok(status),
+                };
+                let room = data.len().min(KEPT - kept.len());
+                kept.extend_from_slice(&data[..room]);
+                dropped_bytes += data.len() - room;
+            }
+            unreachable!("the exit is the last event")
+        };
+        let ended = device.within_timeout("the command", collect).await;
+        let [stdout, stderr] = [output.text(), output.error_text()].map(|text| text.replace("\r\n", "\n"));
+        match ended {
+            Ok(exit_code) => Ok(Self { exit_code, stdout, stderr, dropped_bytes }),
+            Err(error) if stdout.is_empty() && stderr.is_empty() => Err(error),
+            Err(error) => Err(error.with_detail(format_args!("It had printed:\n{stdout}{stderr}"))),
+        }
+    }
+}
+
+impl fmt::Display for Ran {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "exit {}", self.exit_code)?;
+        if self.dropped_bytes > 0 {
+            write!(f, "; the last {} of its output were not kept", crate::human_size(self.dropped_bytes as u64))?;
+        }
+        // Stderr is first because it is short and explains, and a long answer is cut at its end.
+        for (name, text) in [("stderr", &self.stderr), ("stdout", &self.stdout)] {
+            if !text.is_empty() {
+                write!(f, "\n{name}:\n{}", text.strip_suffix('\n').unwrap_or(text))?;
+            }
+        }
+        Ok(())
+    }
+}

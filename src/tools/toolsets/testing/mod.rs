@@ -1,0 +1,7 @@
+//! Instrumented, visual and accessibility tests.
+
+use crate::tools::Entry;
+
+pub(super) fn tools() -> Vec<Entry> {
+    vec![]
+}

@@ -1,0 +1,21 @@
+//! The program and the library against the simulated phone. These tests need only Rust.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod shell;
+
+/// What most tests need.
+mod prelude {
+    pub use serde_json::json;
+    pub use simulated_phone::Phone;
+
+    pub use crate::{assert_has, support::*};
+
+    /// A phone, and a server for it that asks for no approval.
+    pub fn serve(phone: simulated_phone::Builder) -> (Mcp, Phone, Host) {
+        let phone = phone.start();
+        let host = Host::with(phone.serial());
+        (host.trusting_mcp(), phone, host)
+    }
+}
