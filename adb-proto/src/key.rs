@@ -97,7 +97,8 @@ impl Key {
     pub fn certificate(&self) -> Vec<u8> {
         let build = || -> Result<_, Box<dyn std::error::Error>> {
             let builder = CertificateBuilder::new(
-                Root::new(false, Name::from_str("CN=Adb,O=Android,C=US")?)?,
+                // `true` adds the digitalSignature key usage, without which BoringSSL refuses the certificate.
+                Root::new(true, Name::from_str("CN=Adb,O=Android,C=US")?)?,
                 SerialNumber::from(1u32),
                 Validity::new(Time::try_from(std::time::UNIX_EPOCH)?, Time::INFINITY),
                 SubjectPublicKeyInfoOwned::from_key(self.0.as_public_key())?,

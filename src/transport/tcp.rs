@@ -129,9 +129,12 @@ impl TcpRoute {
                 Ok((!wants_large_payloads).then(|| Link::start(agreed, source, sink)))
             }
             Err(error) if error.code() == Code::DeviceOffline => Err(error),
-            _ => Err(Error::new(Code::DeviceUnauthorized, "the device is not paired with this computer").with_hint(
-                "open Wireless debugging > Pair device with pairing code, then use adb_pair or `adbwire pair`",
-            )),
+            refusal => {
+                refusal.inspect_err(|error| tracing::debug!("inside TLS: {}", error.message())).ok();
+                Err(Error::new(Code::DeviceUnauthorized, "the device is not paired with this computer").with_hint(
+                    "open Wireless debugging > Pair device with pairing code, then use adb_pair or `adbwire pair`",
+                ))
+            }
         }
     }
 }
