@@ -3,6 +3,7 @@
 // Some private helpers serve only the program.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+mod adb_server;
 pub mod android;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -19,14 +20,15 @@ mod support;
 mod tools;
 mod transport;
 
-pub use adb_proto::smart_socket::State;
+pub use adb_proto::smart_socket::{State, Target};
 
 pub(crate) use self::support::*;
 pub use self::{
+    adb_server::AdbServer,
     discovery::*,
     error::{Code, Error, Result, Unread},
     services::*,
-    transport::{Device, Stream, tcp::Address},
+    transport::{Device, HostSocket, Stream, tcp::Address},
 };
 
 /// Settings under which property tests are quick and repeat the same cases.

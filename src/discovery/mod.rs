@@ -1,6 +1,23 @@
 //! Which devices exist, and the [`Client`] that keeps a link to each.
 
+mod builder;
 mod client;
 mod emulators;
+mod listing;
+mod mdns;
+mod network;
+mod pairing;
+mod remembered;
+mod router;
+mod scan;
+mod selection;
+mod servers;
 
-pub use self::client::{Client, ClientBuilder, DeviceInfo, LinkKind};
+pub use self::{
+    builder::{ClientBuilder, Transport},
+    client::Client,
+    listing::{DeviceInfo, LinkKind},
+    mdns::{Advertised, Service},
+    pairing::{Paired, QrPairing},
+    scan::{IpRange, Scan},
+};

@@ -1,6 +1,13 @@
 //! A device and its kept link, which is opened on first use and again after it dies.
 
-use std::{fmt, sync::Arc, time::Duration};
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
 
 use adb_proto::banner::Features;
 use futures_util::FutureExt;
@@ -13,6 +20,9 @@ use crate::{Code, Error, Result, TypeMap};
 
 /// Emulators approve a new key by themselves, in well under this.
 const APPROVAL_GRACE: Duration = Duration::from_secs(1);
+
+/// How long a listing waits for a device that failed last time too.
+const RETRY_GRACE: Duration = Duration::from_millis(300);
 
 /// One Android device. Clones are cheap and share one link, which carries any number of calls at once.
 #[derive(Clone)]
@@ -34,7 +44,10 @@ struct Shared {
 pub(crate) enum Status {
     /// Not tried yet, or the link has ended.
     Idle,
-    Connecting,
+    Connecting {
+        since: Instant,
+        last_failure: Option<Error>,
+    },
     AwaitingApproval {
         since: Instant,
     },
@@ -42,13 +55,26 @@ pub(crate) enum Status {
     Failed(Error),
 }
 
+impl Status {
+    pub(crate) fn is_online(&self) -> bool {
+        matches!(self, Self::Online(_))
+    }
+}
+
 /// One channel to the device, and what is known for as long as it lasts. A reboot always ends it.
 pub(crate) struct Session {
     pub(crate) channel: Arc<dyn Channel>,
+    /// adb's transport id, which no other link of this process has had.
+    pub(crate) id: u64,
     state: TypeMap,
 }
 
 impl Session {
+    fn new(channel: Arc<dyn Channel>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self { channel, id: NEXT_ID.fetch_add(1, Ordering::Relaxed), state: TypeMap::default() }
+    }
+
     /// The one `T` of this link.
     pub(crate) fn state<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         self.state.get()
@@ -122,6 +148,45 @@ impl Device {
         self.session_once_approved(APPROVAL_GRACE).await
     }
 
+    /// The live session, if there is one already.
+    pub(crate) fn current_session(&self) -> Option<Arc<Session>> {
+        match &*self.shared.status.borrow() {
+            Status::Online(session) if session.is_alive() => Some(session.clone()),
+            _ => None,
+        }
+    }
+
+    /// Whether we have a link of our own to it, or are making one.
+    pub(crate) fn is_held(&self) -> bool {
+        match &*self.shared.status.borrow() {
+            Status::Online(session) => session.channel.server().is_none(),
+            Status::Connecting { .. } | Status::AwaitingApproval { .. } => true,
+            Status::Idle | Status::Failed(_) => false,
+        }
+    }
+
+    /// As [`session`](Self::session), but stops waiting once the attempt is `patience` old. The attempt goes on.
+    pub(crate) async fn session_soon(&self, patience: Duration) -> Result<Arc<Session>> {
+        self.ensure_connecting();
+        let status = self.shared.status.borrow().clone();
+        let (deadline, failure) = match status {
+            // A busy USB interface takes longer than the grace to fail, and hardly any time to open once it is free.
+            Status::Connecting { since, last_failure: Some(error) } if error.code() != Code::UsbBusy => {
+                (since + RETRY_GRACE, error)
+            }
+            Status::Connecting { since, .. } => {
+                let error = Error::new(Code::DeviceOffline, "the device has not answered yet");
+                (since + patience, error.with_hint("check that it is awake and within reach"))
+            }
+            Status::Failed(error) => return Err(error),
+            _ => return self.session().await,
+        };
+        tokio::time::timeout_at(deadline, self.session()).await.unwrap_or_else(|_| {
+            let is_asking = matches!(*self.shared.status.borrow(), Status::AwaitingApproval { .. });
+            Err(if is_asking { handshake::unauthorized() } else { failure })
+        })
+    }
+
     /// As [`session`](Self::session), leaving the device's user `patience` to accept its prompt.
     pub(crate) async fn session_once_approved(&self, patience: Duration) -> Result<Arc<Session>> {
         let mut changes = self.status();
@@ -132,7 +197,7 @@ impl Device {
                 Status::Online(session) => return Ok(session),
                 Status::Failed(error) => return Err(error),
                 Status::Idle => return Err(Error::lost("it ended as soon as it was made")),
-                Status::Connecting => drop(changes.changed().await),
+                Status::Connecting { .. } => drop(changes.changed().await),
                 Status::AwaitingApproval { since } => {
                     let changed = tokio::time::timeout_at(since + patience, changes.changed()).await;
                     drop(changed.map_err(|_| handshake::unauthorized())?);
@@ -155,16 +220,15 @@ impl Device {
 
     fn ensure_connecting(&self) {
         let mut keeper = self.shared.keeper.lock();
-        let needs_link = match &*self.shared.status.borrow() {
-            Status::Idle | Status::Failed(_) => true,
-            Status::Online(session) => !session.is_alive(),
-            Status::Connecting | Status::AwaitingApproval { .. } => false,
+        let last_failure = match &*self.shared.status.borrow() {
+            Status::Idle => None,
+            Status::Online(session) if !session.is_alive() => None,
+            Status::Failed(error) => Some(error.clone()),
+            _ => return,
         };
-        if needs_link {
-            let (route, status) = (self.shared.route.clone(), self.shared.status.clone());
-            status.send_replace(Status::Connecting);
-            *keeper = Some(AbortOnDropHandle::new(tokio::spawn(keep_link(route, status))));
-        }
+        let (route, status) = (self.shared.route.clone(), self.shared.status.clone());
+        status.send_replace(Status::Connecting { since: Instant::now(), last_failure });
+        *keeper = Some(AbortOnDropHandle::new(tokio::spawn(keep_link(route, status))));
     }
 }
 
@@ -174,7 +238,7 @@ async fn keep_link(route: Arc<dyn Route>, status: watch::Sender<Status>) {
         Ok(channel) => channel,
         Err(error) => return drop(status.send_replace(Status::Failed(error))),
     };
-    status.send_replace(Status::Online(Arc::new(Session { channel: channel.clone(), state: TypeMap::default() })));
+    status.send_replace(Status::Online(Arc::new(Session::new(channel.clone()))));
     channel.ended().await;
     status.send_if_modified(|status| {
         // A caller may have noticed first, and be connecting again already.

@@ -6,17 +6,20 @@
 mod device;
 pub(crate) mod keys;
 pub(crate) mod link;
+pub(crate) mod server;
+pub(crate) mod socket;
 pub(crate) mod stream;
 pub(crate) mod tcp;
 pub(crate) mod tls;
+pub(crate) mod usb;
 
 use std::sync::Arc;
 
 use adb_proto::banner::Banner;
 use futures_util::future::BoxFuture;
 
-pub(crate) use self::device::{Session, Status};
-pub use self::{device::Device, stream::Stream};
+pub(crate) use self::device::Session;
+pub use self::{device::Device, socket::HostSocket, stream::Stream};
 use crate::Result;
 
 /// A way to reach one device.
@@ -40,4 +43,14 @@ pub(crate) trait Channel: Send + Sync {
 
     /// Closes every stream and then the channel.
     fn close(&self) -> BoxFuture<'_, ()>;
+
+    /// What the device may open on this computer, if it is we who answer its requests.
+    fn reverse_targets(&self) -> Option<&link::ReverseTargets> {
+        None
+    }
+
+    /// The ADB server that carries the channel, if one does.
+    fn server(&self) -> Option<&server::Server> {
+        None
+    }
 }

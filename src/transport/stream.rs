@@ -49,6 +49,18 @@ impl Reader {
         Ok(self.fill().await?.then(|| std::mem::take(&mut self.buffer)))
     }
 
+    /// Everything up to the end, which must come within `limit` bytes.
+    pub(crate) async fn read_all(&mut self, limit: usize) -> Result<Vec<u8>> {
+        let mut all = Vec::new();
+        while let Some(bytes) = self.next().await? {
+            all.extend(bytes);
+            if all.len() > limit {
+                return Err(adb_proto::ProtocolError(format!("an answer is longer than {limit} bytes")).into());
+            }
+        }
+        Ok(all)
+    }
+
     /// Whether the stream is open with nothing to read, as a kept one must be before it is used again.
     pub(crate) fn is_quiet(&mut self) -> bool {
         self.fill().now_or_never().is_none()

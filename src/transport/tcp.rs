@@ -11,7 +11,10 @@ use std::{
     },
 };
 
-use adb_proto::{handshake::Handshake, packet::Packet};
+use adb_proto::{
+    handshake::{Handshake, Step},
+    packet::Packet,
+};
 use bytes::BytesMut;
 use futures_util::future::BoxFuture;
 use tokio::{
@@ -60,22 +63,53 @@ impl Address {
         if port != 0 && (is_name || is_ipv6(host)) { Ok(Self { host: host.into(), port }) } else { Err(invalid()) }
     }
 
+    /// Whether the host is this computer.
+    pub fn is_loopback(&self) -> bool {
+        self.host.eq_ignore_ascii_case("localhost") || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+    }
+
+    /// Whether the host is this computer or a literal address of a private network. A name may lead anywhere.
+    pub fn is_private(&self) -> bool {
+        self.is_loopback()
+            || self.host.parse().is_ok_and(|ip| match ip {
+                IpAddr::V4(ip) => ip.is_private(),
+                IpAddr::V6(ip) => ip.is_unique_local(),
+            })
+    }
+
+    /// Whether adbd answers there. No key is offered, so the device shows no prompt.
+    pub(crate) async fn speaks_adb(&self) -> Result<bool> {
+        let (reader, writer) = self.dial().await?.into_split();
+        let (mut source, mut sink) = (SocketSource::new(reader), SocketSink(writer));
+        let handshake = Handshake::new(SMALL_PAYLOADS);
+        sink.send(&[handshake.hello()]).await?;
+        loop {
+            if let Some(packet) = source.receive().await? {
+                // An echo service would return our own banner.
+                let is_echo = packet.payload.starts_with(b"host::");
+                return Ok(!is_echo && !matches!(handshake.handle(packet)?, Step::Skip));
+            }
+        }
+    }
+
+    fn dial_error(&self, error: &io::Error, is_macos: bool) -> Error {
+        let hint = match error.kind() {
+            io::ErrorKind::ConnectionRefused => {
+                "nothing listens there. Switch on wireless debugging and read the port off the device; it changes"
+            }
+            io::ErrorKind::HostUnreachable if is_macos && self.is_private() => {
+                "allow the app that started adbwire under Privacy & Security > Local Network"
+            }
+            _ => "check the address, and that the device is awake and on the same network",
+        };
+        Error::new(Code::ConnectFailed, format!("cannot connect to {self}: {error}")).with_hint(hint)
+    }
+
     /// Opens a socket to the address, with an error that names the likely cause.
     pub(crate) async fn dial(&self) -> Result<TcpStream> {
         let connected = timeout(PATIENCE, TcpStream::connect((&*self.host, self.port))).await;
-        let socket = connected.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into())).map_err(|error| {
-            let is_lan = matches!(self.host.parse(), Ok(IpAddr::V4(ip)) if ip.is_private());
-            let hint = match error.kind() {
-                io::ErrorKind::ConnectionRefused => {
-                    "nothing listens there. Switch on wireless debugging and read the port off the device; it changes"
-                }
-                io::ErrorKind::HostUnreachable if is_lan && cfg!(target_os = "macos") => {
-                    "allow the app that started adbwire under Privacy & Security > Local Network"
-                }
-                _ => "check the address, and that the device is awake and on the same network",
-            };
-            Error::new(Code::ConnectFailed, format!("cannot connect to {self}: {error}")).with_hint(hint)
-        })?;
+        let connected = connected.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()));
+        let socket = connected.map_err(|error| self.dial_error(&error, cfg!(target_os = "macos")))?;
         socket.set_nodelay(true)?;
         Ok(socket)
     }
@@ -97,6 +131,7 @@ impl fmt::Display for Address {
 }
 
 /// A device at a TCP address.
+#[derive(Debug)]
 pub(crate) struct TcpRoute {
     address: Address,
     keys: Arc<Keys>,
@@ -201,6 +236,16 @@ impl<W: AsyncWrite + Unpin + Send + 'static> PacketSink for SocketSink<W> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_route_to_a_private_address_names_the_permission_that_macos_wants() {
+        let names_it = |address: &str, is_macos| {
+            let error =
+                address.parse::<Address>().unwrap().dial_error(&io::ErrorKind::HostUnreachable.into(), is_macos);
+            error.hint().unwrap().contains("Privacy & Security > Local Network")
+        };
+        assert!(names_it("192.168.1.5", true) && !names_it("192.168.1.5", false) && !names_it("203.0.113.5", true));
+    }
 
     #[test]
     fn addresses_read_as_people_write_them() {

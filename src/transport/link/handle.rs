@@ -13,7 +13,7 @@ use futures_util::StreamExt;
 use tokio::io::AsyncWrite;
 use tokio_util::sync::DropGuard;
 
-use super::{Link, Shared};
+use super::Shared;
 use crate::{
     Result,
     transport::stream::{Reader, Stream},
@@ -33,8 +33,8 @@ enum Interest {
 }
 
 impl Handle {
-    pub fn new(link: &Link, id: StreamId) -> Self {
-        Self { shared: link.shared.clone(), id, _link_in_use: link.in_use.clone() }
+    pub fn new(shared: Arc<Shared>, link_in_use: Arc<DropGuard>, id: StreamId) -> Self {
+        Self { shared, id, _link_in_use: link_in_use }
     }
 
     pub async fn accepted(&self) -> Result<bool> {

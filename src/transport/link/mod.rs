@@ -4,21 +4,26 @@
 
 mod handle;
 pub(crate) mod handshake;
+mod incoming;
 
 use std::{collections::HashMap, sync::Arc, task::Waker, time::Duration};
 
 use adb_proto::{
     banner::Banner,
-    connection::{Connection, Event, StreamId},
+    connection::{Connection, Event, Incoming, StreamId},
     handshake::Agreement,
     packet::Packet,
 };
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use tokio::{sync::Notify, time::Instant};
+use tokio::{
+    sync::{Notify, mpsc},
+    time::Instant,
+};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::handle::Handle;
+pub(crate) use self::incoming::ReverseTargets;
 use super::{Channel, Stream};
 use crate::{Error, Result};
 
@@ -37,6 +42,11 @@ pub(crate) trait PacketSource: Send + 'static {
 pub(crate) trait PacketSink: Send + 'static {
     /// Sends the packets whole and in order.
     fn send(&mut self, packets: &[Packet]) -> impl Future<Output = Result<()>> + Send;
+
+    /// Waits for what [`send`](Self::send) has only queued.
+    fn finish(&mut self) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
 }
 
 /// An online link. It closes when it and all of its streams have been dropped.
@@ -51,6 +61,8 @@ struct Shared {
     transmit: Notify,
     closing: CancellationToken,
     ended: CancellationToken,
+    reverse_targets: ReverseTargets,
+    incoming: mpsc::Sender<Incoming>,
 }
 
 struct State {
@@ -66,14 +78,19 @@ impl Link {
         let banner = agreed.banner.clone();
         // Half the range, because some daemons keep ids in a signed integer.
         let connection = Connection::new(now(), agreed, crate::random() as u32 >> 2);
+        let (incoming, requests) = mpsc::channel(incoming::BACKLOG);
         let shared = Arc::new(Shared {
             state: Mutex::new(State { connection, readers: HashMap::new(), writers: HashMap::new(), failure: None }),
             transmit: Notify::new(),
             closing: CancellationToken::new(),
             ended: CancellationToken::new(),
+            reverse_targets: ReverseTargets::default(),
+            incoming,
         });
         tokio::spawn(shared.clone().drive(source, sink));
-        Self { in_use: Arc::new(shared.closing.clone().drop_guard()), shared, banner }
+        let in_use = Arc::new(shared.closing.clone().drop_guard());
+        tokio::spawn(incoming::answer_all(shared.clone(), Arc::downgrade(&in_use), requests));
+        Self { in_use, shared, banner }
     }
 }
 
@@ -81,8 +98,8 @@ impl Channel for Link {
     fn open<'a>(&'a self, service: &'a [u8], read_ahead: usize) -> BoxFuture<'a, Result<Option<Stream>>> {
         Box::pin(async move {
             let id = self.shared.update(|state| state.connection.open(now(), service));
-            let handle =
-                Handle::new(self, id.map_err(|error| Error::new(crate::Code::LimitReached, error.to_string()))?);
+            let id = id.map_err(|error| Error::new(crate::Code::LimitReached, error.to_string()))?;
+            let handle = Handle::new(self.shared.clone(), self.in_use.clone(), id);
             Ok(handle.accepted().await?.then(|| handle.into_stream(read_ahead)))
         })
     }
@@ -103,6 +120,10 @@ impl Channel for Link {
         self.shared.closing.cancel();
         self.ended()
     }
+
+    fn reverse_targets(&self) -> Option<&ReverseTargets> {
+        Some(&self.shared.reverse_targets)
+    }
 }
 
 impl Shared {
@@ -114,7 +135,11 @@ impl Shared {
             match event {
                 Event::Readable(id) => state.readers.remove(&id).into_iter().for_each(Waker::wake),
                 Event::Writable(id) => state.writers.remove(&id).into_iter().for_each(Waker::wake),
-                Event::Incoming(incoming) => state.connection.refuse(incoming),
+                Event::Incoming(incoming) => {
+                    if let Err(unsent) = self.incoming.try_send(incoming) {
+                        state.connection.refuse(unsent.into_inner());
+                    }
+                }
             }
         }
         if state.connection.wants_transmit() {
@@ -170,7 +195,7 @@ impl Shared {
             if !batch.is_empty() {
                 sink.send(&batch).await?;
             } else if closed {
-                return Ok(());
+                return sink.finish().await;
             } else {
                 self.closing.run_until_cancelled(self.transmit.notified()).await;
             }
