@@ -168,6 +168,12 @@ impl Error {
             .with_hint("please report this, with what the server printed on stderr")
     }
 
+    /// Whether the device could not be reached, as while it reboots or its cable is out.
+    pub(crate) fn is_outage(&self) -> bool {
+        use Code::*;
+        matches!(self.code, ConnectionLost | ConnectFailed | DeviceOffline | DeviceNotFound | NoDevices | Timeout)
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::ArgsInvalid, message)
     }

@@ -10,7 +10,9 @@ mod notifications;
 mod processes;
 mod properties;
 mod quoted;
+mod ready;
 pub mod screen;
+pub mod testing;
 pub mod ui;
 mod window;
 

@@ -19,6 +19,7 @@ pub(crate) fn is_process_of(package: &str, process: &str) -> bool {
 pub struct AppFilter {
     package: String,
     uid: Option<u32>,
+    owns_uid: bool,
     running: HashSet<u32>,
     announced: HashSet<u32>,
     /// The writer and time of an ANR report about the app, which in text form goes on for many lines.
@@ -31,12 +32,13 @@ impl AppFilter {
     /// Follows `package`, knowing nothing yet about its processes.
     pub fn new(package: impl Into<String>) -> Self {
         let (running, announced) = Default::default();
-        Self { package: package.into(), uid: None, running, announced, anr: None, dumper: None }
+        Self { package: package.into(), uid: None, owns_uid: false, running, announced, anr: None, dumper: None }
     }
 
     /// Sets the app's uid, if no other package shares it, and the processes that it has now.
     pub fn update(&mut self, uid: Option<u32>, pids: impl IntoIterator<Item = u32>) {
         self.uid = uid.map(|uid| uid % UIDS_PER_USER);
+        self.owns_uid = uid.is_some();
         self.running.extend(pids);
     }
 
@@ -65,6 +67,9 @@ impl AppFilter {
             Some((_, pid)) => self.announced.remove(&pid),
             None => false,
         };
+        if record.tag == b"am_proc_start" {
+            self.track_uid(&message, ours);
+        }
         if record.tag == b"DEBUG" {
             if named.is_some() || message.starts_with("*** ***") {
                 self.dumper = ours.then_some(record.pid);
@@ -75,6 +80,17 @@ impl AppFilter {
             self.anr = is_process_of(&self.package, process).then_some((record.tid, record.time));
         }
         ours || self.anr == Some((record.tid, record.time))
+    }
+
+    /// A reinstalled app gets a new uid, and its old one may go to another app.
+    fn track_uid(&mut self, started: &str, ours: bool) {
+        let uid = started.split(',').nth(2).and_then(|uid| uid.parse::<u32>().ok()).map(|uid| uid % UIDS_PER_USER);
+        let Some(uid) = uid.filter(|uid| self.owns_uid && *uid < FIRST_ISOLATED_UID) else { return };
+        if ours {
+            self.uid = Some(uid);
+        } else if self.uid == Some(uid) && !started.contains(&format!("{}/", self.package)) {
+            self.uid = None;
+        }
     }
 }
 
@@ -117,6 +133,21 @@ mod tests {
                 "+1010123 21 21 I App: in the work profile",
                 "-10200 30 30 I Other: an earlier owner of the pid",
                 "+99001 31 31 I App: isolated",
+            ],
+        );
+    }
+
+    #[test]
+    fn the_uid_moves_with_a_reinstall() {
+        let mut filter = AppFilter::new("a.b");
+        filter.update(Some(10_005), []);
+        check(
+            filter,
+            &[
+                "-1 1 I am_proc_start: [0,20,10005,c.d,activity,c.d/.M]",
+                "-10005 20 20 I Other: has the old uid",
+                "+1 1 I am_proc_start: [0,21,10006,a.b,activity,a.b/.M]",
+                "+10006 22 22 I App: a child process",
             ],
         );
     }

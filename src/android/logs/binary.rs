@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use super::{Priority, Record};
+use super::{Buffer, Priority, Record};
 use crate::{Code, Error, Result};
 
 const V1_HEADER: usize = 20;
 const LONGEST_HEADER: usize = 100;
 const LONGEST_RECORD: usize = 5120;
 
-/// Takes one record of a text buffer off the front of `input`, or `None` while it is incomplete.
+/// Takes one record off the front of `input`, or `None` while it is incomplete.
 ///
-/// Records of the events buffer hold typed values that only the device can name: read those as text.
+/// A record of the events buffer is left as it was stored: its tag is a four-byte number, and its message a typed value.
 pub fn take_binary<'a>(input: &mut &'a [u8]) -> Result<Option<Record<'a>>> {
     let Some(&[a, b, c, d]) = input.first_chunk() else { return Ok(None) };
     let payload_size = usize::from(u16::from_le_bytes([a, b]));
@@ -29,17 +29,16 @@ pub fn take_binary<'a>(input: &mut &'a [u8]) -> Result<Option<Record<'a>>> {
     let (header, payload) = record.split_at(header_size);
     let word = |at: usize| header.get(at..)?.first_chunk().copied().map(u32::from_le_bytes);
     let [pid, tid, seconds, nanos] = [4, 8, 12, 16].map(|at| word(at).unwrap_or_default());
-    let (priority, text) = payload.split_first().unwrap_or((&0, &[]));
-    let (tag, message) = until_nul(text);
-    Ok(Some(Record {
-        time: Duration::new(seconds.into(), nanos),
-        pid,
-        tid,
-        uid: word(24),
-        priority: Priority::from_byte(*priority),
-        tag,
-        message: until_nul(message).0,
-    }))
+    let buffer = word(20).and_then(|id| Buffer::ALL.get(id as usize).copied());
+    let (priority, (tag, message)) = if buffer == Some(Buffer::Events) {
+        (Priority::Info, payload.split_at(payload.len().min(4)))
+    } else {
+        let (priority, text) = payload.split_first().unwrap_or((&0, &[]));
+        let (tag, message) = until_nul(text);
+        (Priority::from_byte(*priority), (tag, until_nul(message).0))
+    };
+    let time = Duration::new(seconds.into(), nanos);
+    Ok(Some(Record { buffer, time, pid, tid, uid: word(24), priority, tag, message }))
 }
 
 fn until_nul(bytes: &[u8]) -> (&[u8], &[u8]) {
@@ -64,6 +63,7 @@ mod tests {
         for (header_size, uid) in [(0, None), (24, None), (28, Some(10_123)), (32, Some(10_123))] {
             let bytes = encode(header_size, b"\x06Tag\0two\nlines\0");
             let expected = Record {
+                buffer: (header_size > 0).then_some(Buffer::Main),
                 time: Duration::new(1000, 5),
                 pid: 7,
                 tid: 8,
@@ -92,14 +92,24 @@ mod tests {
     }
 
     #[test]
-    fn real_captures_are_read() {
-        for (name, mangled) in crate::corpus("logcat-binary").into_iter().filter(|(name, _)| name.contains("crlf")) {
-            let kept = (0..mangled.len()).filter(|at| !mangled[*at..].starts_with(b"\r\n"));
-            let bytes: Vec<u8> = kept.map(|at| mangled[at]).collect();
-            let first = take_binary(&mut &bytes[..]).unwrap().unwrap();
-            let expected =
-                if name.starts_with("v1") { (26634, &b"dalvikvm"[..]) } else { (707, &b"ActivityManager"[..]) };
-            assert_eq!((first.pid, first.tag), expected);
+    fn real_captures_give_their_expected_values() {
+        for (name, file) in crate::corpus("logcat-binary") {
+            // A terminal changed these on their way; we never read through one.
+            let kept = (0..file.len()).filter(|at| !(name.contains("crlf") && file[*at..].starts_with(b"\r\n")));
+            let bytes: Vec<u8> = kept.map(|at| file[at]).collect();
+            let mut input = &bytes[..];
+            let records: Vec<_> = std::iter::from_fn(|| take_binary(&mut input).unwrap()).collect();
+            for (field, expected) in crate::expected("logcat-binary", &name) {
+                let found = match &*field {
+                    "entry_count" => records.len().to_string(),
+                    "first_pid" => records[0].pid.to_string(),
+                    "first_epoch_seconds" => records[0].time.as_secs().to_string(),
+                    "first_tag" => String::from_utf8_lossy(records[0].tag).into(),
+                    "first_event_tag_id" => u32::from_le_bytes(records[0].tag.try_into().unwrap()).to_string(),
+                    _ => panic!("{field} is not checked"),
+                };
+                assert_eq!(found, expected, "{name}: {field}");
+            }
         }
     }
 

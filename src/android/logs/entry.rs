@@ -74,6 +74,8 @@ impl Buffer {
 /// A message that still lies in the bytes it was parsed from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Record<'a> {
+    /// The buffer that holds it, which only the binary form gives.
+    pub buffer: Option<Buffer>,
     /// Time since the Unix epoch.
     pub time: Duration,
     /// The process that wrote it.

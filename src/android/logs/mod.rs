@@ -3,11 +3,16 @@
 mod app;
 mod binary;
 mod crash;
+mod cursor;
 mod dropbox;
 mod entry;
+mod events;
 mod filter;
+mod follow;
 mod mark;
 mod read;
+mod reader;
+mod source;
 mod text;
 mod time;
 
@@ -18,8 +23,10 @@ pub use crash::{Crash, CrashKind};
 pub use dropbox::DropboxEntry;
 pub use entry::{Buffer, Entry, Priority, Record};
 pub use filter::{Filter, Needle};
+pub use follow::{Follow, Gap, LogEvent, LogStream, Start};
 pub use mark::Mark;
 pub use read::{Excerpt, Query};
+pub use reader::{Item, Reader};
 pub use text::parse_line;
 pub use time::Time;
 

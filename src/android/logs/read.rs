@@ -4,12 +4,14 @@ use std::{collections::VecDeque, time::Duration};
 
 use serde::Serialize;
 
-use super::{AppFilter, Buffer, Entry, Filter, Logs, Record, Time, parse_line, take_binary};
-use crate::{Code, Command, Error, Event, Output, Result, android::PackageName, command};
+use super::{
+    AppFilter, Buffer, Entry, Filter, Logs, Record, Time,
+    source::{Format, Source},
+};
+use crate::{Code, Command, Error, Result, android::PackageName, command};
 
 /// Uids below this belong to the system, and many packages run under each.
 const FIRST_APP_UID: u32 = 10_000;
-const LONGEST_LINE: usize = 64 << 10;
 
 /// Which part of the log to read.
 #[derive(Debug, Clone)]
@@ -37,12 +39,6 @@ pub struct Excerpt {
     pub entries: Vec<Entry>,
     /// How many matched, those left out included.
     pub total: usize,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Format {
-    Binary,
-    Text,
 }
 
 impl Logs<'_> {
@@ -148,31 +144,8 @@ impl Logs<'_> {
     }
 
     async fn stream(&self, logcat: Command, format: Format, clock: Time, mut each: impl FnMut(Record)) -> Result<()> {
-        let mut process = self.device.spawn(logcat).await?;
-        let mut unread = Output::default();
-        while let Some(event) = self.device.within_timeout("reading the log", process.next()).await? {
-            match event {
-                Event::Stdout(data) => unread.stdout.extend_from_slice(&data),
-                Event::Stderr(data) if unread.stderr.len() < LONGEST_LINE => unread.stderr.extend_from_slice(&data),
-                Event::Stderr(_) => {}
-                Event::Exit(status) => unread.exit = status,
-            }
-            let mut rest = &unread.stdout[..];
-            if format == Format::Binary {
-                while let Some(record) = take_binary(&mut rest)? {
-                    each(record);
-                }
-            } else {
-                let lines;
-                (lines, rest) = rest.split_at(memchr::memrchr(b'\n', rest).map_or(0, |at| at + 1));
-                lines.split(|byte| *byte == b'\n').filter_map(|line| parse_line(line, clock)).for_each(&mut each);
-            }
-            let used = unread.stdout.len() - rest.len();
-            unread.stdout.drain(..used);
-            if unread.stdout.len() > LONGEST_LINE {
-                break;
-            }
-        }
-        if unread.exit == 0 && unread.stdout.is_empty() { Ok(()) } else { Err(unread.failure("logcat")) }
+        let mut source = Source::new(self.device.spawn(logcat).await?, format, clock);
+        while self.device.within_timeout("reading the log", source.read(&mut each)).await? {}
+        Ok(())
     }
 }

@@ -20,6 +20,7 @@ pub fn parse_line(line: &[u8], clock: Time) -> Option<Record<'_>> {
     // A tag may hold colons, but hardly one followed by a space.
     let colon = memchr::memchr_iter(b':', rest).find(|at| matches!(rest.get(at + 1), None | Some(b' ')))?;
     Some(Record {
+        buffer: None,
         time: clock.nearest(time)?,
         pid: number(pid)?,
         tid: number(tid)?,
@@ -34,7 +35,10 @@ pub fn parse_line(line: &[u8], clock: Time) -> Option<Record<'_>> {
 pub(super) mod tests {
     use proptest::prelude::*;
 
-    use super::{super::Entry, *};
+    use super::{
+        super::{Crash, CrashKind, Entry},
+        *,
+    };
 
     pub fn clock() -> Time {
         Time::from_date("1700000000+0100").unwrap()
@@ -63,10 +67,36 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn real_captures_lose_no_line() {
+    fn real_captures_give_their_expected_values() {
+        // We never ask for `-v time`.
         for (name, log) in crate::corpus("logcat").into_iter().filter(|(name, _)| !name.starts_with("time-format")) {
-            let dated = log.split(|byte| *byte == b'\n').filter(|line| line.get(2) == Some(&b'-') && line[0] != b'-');
-            assert_eq!(records(&log).count(), dated.count(), "{name}");
+            let entries = entries(&log);
+            let crashes = Crash::find_all(&entries);
+            let of_kind = |kind| crashes.iter().filter(move |crash| crash.kind == kind);
+            let count = |wanted: fn(&&Entry) -> bool| entries.iter().filter(wanted).count().to_string();
+            for (field, expected) in crate::expected("logcat", &name) {
+                let has_it = |text: &String| text.contains(&expected);
+                let first_has_it = |kind| {
+                    of_kind(kind).next().is_some_and(|crash| has_it(&crash.message) || crash.stack.iter().any(has_it))
+                };
+                let holds = match &*field {
+                    "log_line_count" => count(|_| true) == expected,
+                    "level_E_line_count" => count(|it| it.priority == Priority::Error) == expected,
+                    "avc_denied_line_count" => {
+                        count(|it| it.message.contains("avc:") && it.message.contains("denied")) == expected
+                    }
+                    "rilj_line_count" => count(|it| it.tag == "RILJ") == expected,
+                    "first_at_csq_reply" => {
+                        entries.iter().find(|it| it.message.contains("+CSQ:")).is_some_and(|it| has_it(&it.message))
+                    }
+                    "java_crash_count" => of_kind(CrashKind::Java).count().to_string() == expected,
+                    "first_crash_exception" => first_has_it(CrashKind::Java),
+                    "first_fatal_signal" => first_has_it(CrashKind::Native),
+                    "first_anr_process" => of_kind(CrashKind::Anr).next().is_some_and(|anr| anr.is_of(&expected)),
+                    _ => panic!("{field} is not checked"),
+                };
+                assert!(holds, "{name}: {field} is not {expected}");
+            }
         }
     }
 

@@ -1,13 +1,15 @@
-//! Screenshots.
+//! Screenshots, one at a time or as a live stream.
 
 mod capture;
 mod encode;
 mod frame;
+mod live;
 mod raw;
 
 pub use self::{
     encode::{Encoded, ImageFormat},
     frame::{Frame, Region},
+    live::{FrameStream, Frames, Timed},
 };
 use crate::{Device, Error, Result, command};
 

@@ -23,6 +23,7 @@ pub use fs::{Entry, Errno, FileSystem};
 pub use model::{
     ActivityInfo, Buffer, Crash, Model, Notification, Package, Picture, Rect, Screen, Session, Tap, Value, View, Window,
 };
+pub use model::{Outcome, TestCase};
 pub use phone::{Builder, Phone};
 pub use process::{Exit, Process, Stop};
 #[cfg(unix)]

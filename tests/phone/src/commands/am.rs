@@ -34,6 +34,10 @@ impl<'a> Intent<'a> {
         Ok(Self { options: Options::parse(&others, OPTIONS)?, extras })
     }
 
+    pub fn extra(&self, key: &str) -> Option<&'a str> {
+        self.extras.iter().find(|extra| extra.0 == key).map(|extra| extra.1)
+    }
+
     /// The value of an option, or else the last argument if it has that option's form.
     fn part(&self, option: &str) -> Option<&'a str> {
         let form = |it: &str| {
@@ -78,6 +82,7 @@ impl<'a> Intent<'a> {
 pub(super) fn run(process: &mut Process, arguments: &[&str]) -> Exit {
     match arguments {
         ["start" | "start-activity", rest @ ..] => start(process, &Intent::parse(rest)?),
+        ["instrument", rest @ ..] => super::instrument::run(process, rest),
         ["broadcast", rest @ ..] => broadcast(process, &Intent::parse(rest)?),
         ["force-stop", package] | ["force-stop", "--user", _, package] => {
             process.model().force_stop(package);
@@ -137,7 +142,7 @@ fn start(process: &Process, intent: &Intent) -> Exit {
 }
 
 fn broadcast(process: &Process, intent: &Intent) -> Exit {
-    let message = intent.extras.iter().find(|(key, _)| *key == "msg").map_or("", |(_, value)| value);
+    let message = intent.extra("msg").unwrap_or_default();
     let mut model = process.model();
     if model.setting("secure/default_input_method") == ADB_KEYBOARD {
         match intent.options.value("-a") {

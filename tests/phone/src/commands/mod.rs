@@ -7,6 +7,7 @@ mod files;
 mod ime;
 mod input;
 mod install;
+mod instrument;
 mod listing;
 mod logcat;
 mod options;

@@ -18,7 +18,7 @@ pub(crate) use input::key_code;
 pub use log::{Buffer, Crash, Value};
 pub(crate) use log::{EVENT_TAGS, Record, SYSTEM_SERVER, format_time};
 pub(crate) use packages::LAUNCHER_CATEGORY;
-pub use packages::{ActivityInfo, Package, Session};
+pub use packages::{ActivityInfo, Outcome, Package, Session, TestCase};
 pub use view::{Rect, View};
 
 const TRANSITION_FRAMES: u32 = 3;
@@ -73,6 +73,8 @@ pub struct Model {
     pub settings: BTreeMap<String, String>,
     pub packages: BTreeMap<String, Package>,
     pub notifications: Vec<Notification>,
+    /// What any installed runner runs.
+    pub tests: Vec<TestCase>,
     pub battery_level: u32,
     /// Seconds by which the device's clock is ahead of the host's.
     pub clock_offset: i64,
@@ -162,6 +164,7 @@ impl Model {
             ]),
             packages: BTreeMap::new(),
             notifications: Vec::new(),
+            tests: Vec::new(),
             battery_level: 87,
             clock_offset: 0,
             physical_size: if tv { (1920, 1080) } else { (1080, 2400) },

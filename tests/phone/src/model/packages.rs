@@ -55,6 +55,24 @@ impl Package {
     }
 }
 
+/// An instrumented test.
+#[derive(Clone)]
+pub struct TestCase {
+    pub class: String,
+    pub name: String,
+    pub outcome: Outcome,
+}
+
+/// What a test does when it is run. A failure and a crash have their stack trace.
+#[derive(Clone)]
+pub enum Outcome {
+    Pass,
+    Ignore,
+    Fail(String),
+    Crash(String),
+    Hang,
+}
+
 /// An install in several steps.
 #[derive(Default)]
 pub struct Session {
