@@ -3,6 +3,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod faults;
+mod host_paths;
+mod install;
+mod policy;
+mod protocol;
 mod shell;
 
 /// What most tests need.

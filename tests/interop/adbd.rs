@@ -1,11 +1,82 @@
+//! The main job against the real adbd.
+
+use std::{fs, os::unix::ffi::OsStrExt};
+
+use simulated_phone::{Apk, Buffer};
+
 use crate::prelude::*;
 
+fn official_client_does_the_main_job(host: &Host, auth: Auth) {
+    let rig = Rig::builder().auth(auth).phone(Phone::builder()).start();
+    rig.phone().model().log(Buffer::Main, 1, 'I', "Test", "a line to find");
+    host.write("app.apk", Apk::new("org.sample.fresh").padding(3 << 20).build());
+    Ran::of(python(host, "main_job.py").args([PROGRAM, &rig.serial()])).ok();
+    assert!(rig.phone().model().packages.contains_key("org.sample.fresh"));
+    assert_eq!(rig.phone().count("am force-stop"), 1);
+    eventually("nothing is left", || rig.root().join("data/local/tmp").read_dir().unwrap().count() == 0);
+}
+
 #[test]
-fn every_kind_of_authentication_reaches_a_shell() {
+fn the_official_client_does_the_main_job_with_a_key() {
     let host = Host::new();
-    for auth in [Auth::None, Auth::Key(host.public_key()), Auth::Tls] {
-        let rig = Rig::builder().auth(auth).phone(Phone::builder()).start();
-        let mut mcp = host.mcp(&["-s", &rig.serial(), "--allow", "adb_shell"]);
-        assert_has!(mcp.ok("adb_shell", json!({"command": "id"})), "uid=2000");
+    official_client_does_the_main_job(&host, Auth::Key(host.public_key()));
+}
+
+#[test]
+fn the_official_client_does_the_main_job_over_tls() {
+    official_client_does_the_main_job(&Host::new(), Auth::Tls);
+}
+
+#[test]
+fn a_key_that_adbd_does_not_trust_is_named() {
+    let (trusted, stranger) = (Host::new(), Host::new());
+    fs::remove_dir_all(stranger.home().join(".android")).unwrap();
+    let rig = Rig::builder().auth(Auth::Key(trusted.public_key())).start();
+    assert_has!(stranger.run(&["-s", &rig.serial(), "shell", "id"]).fails("DEVICE_UNAUTHORIZED"), "Next:");
+    assert_has!(trusted.run(&["-s", &rig.serial(), "shell", "id"]).ok(), "uid=2000");
+}
+
+#[tokio::test]
+async fn trees_go_both_ways_whole_with_every_codec() {
+    use adbwire::Compression;
+    let rig = Rig::builder().start();
+    let host = Host::with(rig.serial());
+    let device = host.client().only_device().await.unwrap();
+    let mut files = vec![(b"a b/-'\"\n$x/\xff\xe6\x97\xa5".to_vec(), b"odd".to_vec())];
+    for size in [0, 1, 65_535, 65_536, 65_537, 1 << 20, 3_000_001] {
+        files.push((format!("noise{size}").into(), noise(size)));
+        files.push((format!("text{size}").into(), b"a line\n".iter().copied().cycle().take(size).collect()));
     }
+    let path = |folder: &str, name: &[u8]| std::path::Path::new(folder).join(std::ffi::OsStr::from_bytes(name));
+    files.iter().for_each(|(name, content)| drop(host.write(path("tree", name), content)));
+    // From the second round on, every file replaces one.
+    for compression in [Compression::None, Compression::Lz4, Compression::Zstd, Compression::Auto] {
+        device.push(host.project().join("tree"), "/sdcard").compression(compression).await.unwrap();
+        let back = format!("{compression:?}");
+        let pulled = device.pull("/sdcard/tree", host.project().join(&back)).compression(compression).await.unwrap();
+        assert_eq!(pulled.files, files.len() as u64);
+        assert!(files.iter().all(|(name, content)| host.read(path(&back, name)) == *content), "{back}");
+    }
+}
+
+#[tokio::test]
+async fn an_unread_stream_stalls_only_itself() {
+    let rig = Rig::builder().start();
+    let device = Host::with(rig.serial()).client().only_device().await.unwrap();
+    let _unread = device.shell("cat /dev/zero").spawn().await.unwrap();
+    let echoes = (0..100).map(|number| device.shell(format!("echo {number}")).into_future());
+    for (number, output) in futures_util::future::join_all(echoes).await.into_iter().enumerate() {
+        assert_eq!(output.unwrap().text(), format!("{number}\n"));
+    }
+}
+
+#[test]
+fn a_screenshot_has_the_screens_own_pixels() {
+    use adbwire::android::screen::Frame;
+    let rig = Rig::builder().start();
+    let host = Host::with(rig.serial());
+    let screen = Frame::new(333, 777, noise(333 * 777 * 4).into()).unwrap().to_png();
+    fs::write(rig.root().join("device/screen.png"), &screen).unwrap();
+    host.run(&["screenshot", "screen.png"]).ok();
+    assert!(Frame::from_png(&host.read("screen.png")).unwrap() == Frame::from_png(&screen).unwrap());
 }

@@ -11,4 +11,13 @@ mod prelude {
     pub use simulated_phone::{Auth, Phone, Rig};
 
     pub use crate::{assert_has, support::*};
+
+    /// A script of `tests/interop/clients`, on a computer whose `PATH` holds no program.
+    pub fn python(host: &Host, script: &str) -> std::process::Command {
+        let python = Ran::of(std::process::Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
+        let mut command = host.program(python.ok().trim());
+        command.arg(format!("{}/tests/interop/clients/{script}", env!("CARGO_MANIFEST_DIR")));
+        command.env("PATH", host.project());
+        command
+    }
 }

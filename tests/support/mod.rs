@@ -181,7 +181,7 @@ pub fn noise(length: usize) -> Vec<u8> {
 #[macro_export]
 macro_rules! assert_has {
     ($text:expr, $($part:expr),+ $(,)?) => {{
-        let text = &$text;
+        let text = $text.to_string();
         $(assert!(text.contains(&*$part), "{:?} is not in:\n{text}", $part);)+
     }};
 }

@@ -1,0 +1,1 @@
+"""The benchmark: adbwire beside stock adb, adb_client, rsadb and mobile-mcp."""
