@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 fn official_client_does_the_main_job(host: &Host, auth: Auth) {
     let rig = Rig::builder().auth(auth).phone(Phone::builder()).start();
-    rig.phone().model().log(Buffer::Main, 1, 'I', "Test", "a line to find");
+    rig.phone().model().log_text(Buffer::Main, 1, 'I', "Test", "a line to find");
     host.write("app.apk", Apk::new("org.sample.fresh").padding(3 << 20).build());
     Ran::of(python(host, "main_job.py").args([PROGRAM, &rig.serial()])).ok();
     assert!(rig.phone().model().packages.contains_key("org.sample.fresh"));

@@ -13,7 +13,7 @@ from mcp import Client, StdioServerParameters, types
 from PIL import Image
 
 PROGRAM, ADDRESS = sys.argv[1:]
-NOTES = "org.sample.notes"
+NOTES = "com.example.notes"
 asked = []
 
 
