@@ -1,6 +1,8 @@
 //! Typed operations on Android, each with its parser beside it.
 
+mod addresses;
 pub mod apps;
+mod capabilities;
 mod foreground;
 mod geometry;
 pub mod input;
@@ -12,11 +14,14 @@ mod properties;
 mod quoted;
 mod ready;
 pub mod screen;
+mod self_test;
 pub mod testing;
 pub mod ui;
 mod window;
 
 pub use self::{
+    addresses::InterfaceAddress,
+    capabilities::{Capabilities, Platform},
     foreground::{Foreground, ScreenSize},
     geometry::{Bounds, Point},
     names::PackageName,

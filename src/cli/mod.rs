@@ -1,14 +1,19 @@
 //! The command line. Each command is a struct of its arguments with a `run` method.
 
+mod daemon;
 mod devices;
+mod doctor;
+mod forward;
 mod install;
 mod mcp;
 mod options;
 mod output;
 mod screenshot;
+mod server;
 mod shell;
 mod tool;
 mod transfer;
+mod wireless;
 
 use std::process::ExitCode;
 
@@ -32,7 +37,23 @@ struct Cli {
 enum Command {
     Mcp(mcp::Mcp),
     Tool(tool::Tool),
+    Doctor(doctor::Doctor),
     Devices(devices::Devices),
+    Connect(wireless::Connect),
+    Disconnect(wireless::Disconnect),
+    Pair(wireless::Pair),
+    #[command(aliases = devices::WaitFor::aliases())]
+    WaitForDevice(devices::WaitFor),
+    GetState(devices::GetState),
+    GetSerialno(devices::GetSerialno),
+    /// Carry connections from a socket on this computer to one on the device
+    Forward(forward::Mappings),
+    /// Carry connections from a socket on the device to one on this computer
+    Reverse(forward::Mappings),
+    #[command(flatten)]
+    Daemon(daemon::Daemon),
+    #[command(flatten)]
+    Server(server::Server),
     Shell(shell::Shell),
     Push(transfer::Push),
     Pull(transfer::Pull),
@@ -45,7 +66,18 @@ impl Command {
         match self {
             Self::Mcp(command) => command.run(client).await,
             Self::Tool(command) => command.run(client).await,
+            Self::Doctor(command) => command.run(client).await,
             Self::Devices(command) => command.run(client).await,
+            Self::Connect(command) => command.run(client).await,
+            Self::Disconnect(command) => command.run(client).await,
+            Self::Pair(command) => command.run(client).await,
+            Self::WaitForDevice(command) => command.run(client).await,
+            Self::GetState(command) => command.run(client).await,
+            Self::GetSerialno(command) => command.run(client).await,
+            Self::Forward(command) => command.forward(client).await,
+            Self::Reverse(command) => command.reverse(client).await,
+            Self::Daemon(command) => command.run(client).await,
+            Self::Server(command) => command.run(client).await,
             Self::Shell(command) => command.run(client).await,
             Self::Push(command) => command.run(client).await,
             Self::Pull(command) => command.run(client).await,
@@ -72,7 +104,7 @@ pub fn main() -> ExitCode {
     // One thread answers soonest. Pictures, compression and the disk are on workers.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
     let outcome = runtime.block_on(async {
-        let client = options.client()?;
+        let client = options.client(!matches!(command, Command::Mcp(_) | Command::Doctor(_)))?;
         let outcome = command.run(&client).await;
         client.close().await;
         outcome

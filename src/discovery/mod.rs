@@ -1,6 +1,7 @@
 //! Which devices exist, and the [`Client`] that keeps a link to each.
 
 mod builder;
+mod checkup;
 mod client;
 mod emulators;
 mod listing;
@@ -15,6 +16,7 @@ mod servers;
 
 pub use self::{
     builder::{ClientBuilder, Transport},
+    checkup::Check,
     client::Client,
     listing::{DeviceInfo, LinkKind},
     mdns::{Advertised, Service},

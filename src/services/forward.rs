@@ -8,7 +8,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     Code, Device, Error, HostSocket, Result,
-    transport::{Session, server::read_status, socket::splice},
+    transport::{Session, socket::splice},
 };
 
 /// The two ends of a forward or a reverse.
@@ -72,12 +72,7 @@ impl Device {
                 Error::new(Code::NotFound, format!("listener '{local}' not found")).with_hint("list the forwards")
             );
         };
-        let request = Request::Forward(MappingRequest::Remove(local));
-        let remove = async {
-            let mut reply = server.request(&Target::Serial(self.serial().into()), &request).await?;
-            read_status(&mut reply).await?.map_err(Error::from_device)
-        };
-        self.within_timeout("removing a forward", remove).await
+        server.change_forwards(&Target::Serial(self.serial().into()), MappingRequest::Remove(local)).await.map(drop)
     }
 
     pub(crate) fn check_forward_target(remote: &str) -> Result<()> {

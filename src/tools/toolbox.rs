@@ -15,6 +15,8 @@ const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 pub(crate) struct Toolbox {
     pub client: Client,
     pub settings: Settings,
+    /// The ports that this process serves on, which no device may be given a way to.
+    pub own_ports: Mutex<Vec<u16>>,
     pub(super) paths: HostPaths,
     /// Every job of every client, and the signal that ends them.
     pub(super) jobs: (TaskTracker, CancellationToken),
@@ -34,8 +36,8 @@ impl Toolbox {
         ensure_known("--allow", &settings.allow, tools().chain(["all"]))?;
         ensure_known("--deny", &settings.deny, tools())?;
         let paths = HostPaths::new(&client, &settings)?;
-        let (jobs, state, at_exit) = Default::default();
-        Ok(Arc::new(Self { client, settings, paths, jobs, catalog, state, at_exit }))
+        let (own_ports, jobs, state, at_exit) = Default::default();
+        Ok(Arc::new(Self { client, settings, own_ports, paths, jobs, catalog, state, at_exit }))
     }
 
     /// The tools that can be called, by any route.

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use adb_proto::{
     ProtocolError,
     banner::{Banner, Features},
-    smart_socket::{self, FAIL, Listed, OKAY, Request, State, Target},
+    smart_socket::{self, FAIL, Listed, MappingRequest, OKAY, Request, State, Target},
 };
 use futures_util::future::BoxFuture;
 use tokio::{
@@ -74,6 +74,18 @@ impl Server {
 
     pub(crate) async fn devices(&self) -> Result<Vec<Listed>> {
         Ok(Listed::parse_list(&self.query(&Target::Any, &Request::Devices { long: true, track: false }).await?))
+    }
+
+    /// Adds or removes forwards, and returns the port of a new one.
+    pub(crate) async fn change_forwards(&self, target: &Target, request: MappingRequest) -> Result<Option<String>> {
+        let change = async {
+            let mut reply = self.request(target, &Request::Forward(request)).await?;
+            read_status(&mut reply).await?.map_err(refusal)?;
+            Ok(read_text(&mut reply).await.ok())
+        };
+        timeout(QUERY_PATIENCE, change)
+            .await
+            .unwrap_or_else(|_| Err(Error::timeout("changing a forward", QUERY_PATIENCE)))
     }
 
     /// Has the server connect to a device. It says `OKAY` whatever happened.

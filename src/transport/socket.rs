@@ -81,7 +81,7 @@ impl HostSocket {
             },
             Self::Remote(Address { host, port }) => tcp_stream(TcpStream::connect((&**host, *port)).await?),
             #[cfg(unix)]
-            _ => Ok(stream(tokio::net::UnixStream::connect(self.unix_path()).await?.into_split())),
+            _ => Ok(stream(tokio::net::UnixStream::connect(self.unix_path()).await?)),
             #[cfg(not(unix))]
             _ => Err(io::ErrorKind::Unsupported.into()),
         }
@@ -140,7 +140,7 @@ impl Listener {
             let accepted = match &self.kind {
                 Listening::Tcp(listener) => listener.accept().await.and_then(|(socket, _)| tcp_stream(socket)),
                 #[cfg(unix)]
-                Listening::Unix(listener) => listener.accept().await.map(|(socket, _)| stream(socket.into_split())),
+                Listening::Unix(listener) => listener.accept().await.map(|(socket, _)| stream(socket)),
             };
             match accepted {
                 Ok(stream) => return stream,
@@ -162,10 +162,12 @@ impl Drop for Listener {
 
 fn tcp_stream(socket: TcpStream) -> io::Result<Stream> {
     socket.set_nodelay(true)?;
-    Ok(stream(socket.into_split()))
+    Ok(stream(socket))
 }
 
-fn stream((reader, writer): (impl AsyncRead + Send + 'static, impl AsyncWrite + Send + Sync + 'static)) -> Stream {
+fn stream(socket: impl AsyncRead + AsyncWrite + Send + Sync + 'static) -> Stream {
+    // Not `into_split`, whose dropped writer half-closes: an ADB server takes that as the end of both directions.
+    let (reader, writer) = tokio::io::split(socket);
     Stream { reader: Reader::new(ReaderStream::with_capacity(reader, READ_SIZE).boxed()), writer: Box::pin(writer) }
 }
 

@@ -8,7 +8,9 @@ mod host_paths;
 mod install;
 mod policy;
 mod protocol;
+mod reach;
 mod shell;
+mod tunnels;
 
 /// What most tests need.
 mod prelude {

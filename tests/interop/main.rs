@@ -4,6 +4,10 @@
 mod support;
 
 mod adbd;
+mod apart;
+mod pairing;
+mod servers;
+mod usb;
 
 /// What most tests need.
 mod prelude {

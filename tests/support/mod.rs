@@ -18,6 +18,11 @@ pub use self::mcp::{Answer, Mcp};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_adbwire");
 
+/// For a test that runs others: a folder with the key that they are to use.
+pub const KEY_FOLDER: &str = "ADB_TEST_KEY_FOLDER";
+/// For a test that runs others: the ADB server that they are to go through.
+pub const THROUGH_SERVER: &str = "ADB_TEST_THROUGH_SERVER";
+
 /// A computer: a home folder, a project folder inside it, and a port for an ADB server.
 pub struct Host {
     folder: TempDir,
@@ -93,6 +98,9 @@ impl Host {
         command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         command.env("HOME", self.home()).env("USERPROFILE", self.home()).env("ADBWIRE_DATA_DIR", self.data());
         command.env("ADBWIRE_NO_DISCOVERY", "1").env("ANDROID_ADB_SERVER_PORT", self.server_port.to_string());
+        if let Ok(socket) = std::env::var(THROUGH_SERVER) {
+            command.env("ADBWIRE_TRANSPORT", "server").env("ADB_SERVER_SOCKET", socket);
+        }
         command.envs(self.serial.iter().map(|serial| ("ANDROID_SERIAL", serial))).envs(self.variables.clone());
         command
     }
@@ -120,7 +128,10 @@ impl Host {
     /// A library client with this computer's key and data folder.
     pub fn client(&self) -> adbwire::Client {
         let builder = adbwire::Client::builder().discovery(false).data_dir(self.data());
-        let builder = builder.key_file(self.home().join(".android/adbkey"));
+        let mut builder = builder.key_file(self.home().join(".android/adbkey"));
+        if let Ok(socket) = std::env::var(THROUGH_SERVER) {
+            builder = builder.transport(adbwire::Transport::Server).server(socket.parse().unwrap());
+        }
         self.serial.iter().fold(builder, |builder, serial| builder.default_device(serial)).build().unwrap()
     }
 }
@@ -149,6 +160,9 @@ impl Ran {
 
 /// Making a key takes a while, so the tests of one run share one.
 static KEY: LazyLock<[(&str, String); 2]> = LazyLock::new(|| {
+    if let Some(folder) = std::env::var_os(KEY_FOLDER) {
+        return ["adbkey", "adbkey.pub"].map(|name| (name, fs::read_to_string(Path::new(&folder).join(name)).unwrap()));
+    }
     let key = adb_proto::key::Key::generate();
     [("adbkey", key.to_pem()), ("adbkey.pub", key.public_line("test@host"))]
 });
