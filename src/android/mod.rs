@@ -2,6 +2,7 @@
 
 mod addresses;
 pub mod apps;
+mod battery;
 mod capabilities;
 mod foreground;
 mod geometry;
@@ -11,7 +12,7 @@ mod names;
 mod notifications;
 mod processes;
 mod properties;
-mod quoted;
+pub(crate) mod quoted;
 mod ready;
 pub mod screen;
 mod self_test;

@@ -2,17 +2,19 @@
 
 use std::fmt::{self, Write};
 
-/// The most characters shown of one text, so that a long one cannot crowd out the rest of an answer.
-const LONGEST: usize = 1000;
-
 /// Prints text on one line between quotes, with quotes and control characters escaped.
 pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl Quoted<'_> {
+    /// The most characters shown of one text, so that a long one cannot crowd out the rest of an answer.
+    pub const LONGEST: usize = 1000;
+}
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut characters = self.0.chars();
         f.write_char('"')?;
-        for character in characters.by_ref().take(LONGEST) {
+        for character in characters.by_ref().take(Self::LONGEST) {
             if character.is_control() || matches!(character, '"' | '\\' | '\u{2028}' | '\u{2029}') {
                 write!(f, "{}", character.escape_default())?;
             } else {

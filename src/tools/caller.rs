@@ -13,6 +13,7 @@ use super::{
     jobs::Jobs,
     policy::{self, Admission},
     results::{self, Handle},
+    secrets,
 };
 use crate::{Error, Result, TypeMap};
 
@@ -157,7 +158,7 @@ impl Prepared {
         let Self { call, invocation, handle, .. } = self;
         Box::pin(async move {
             let mut audit = admission.begin(&call);
-            let result = invocation.run(&call).await;
+            let result = secrets::blank_out(invocation.run(&call).await);
             audit.conclude(&result);
             match (result, handle) {
                 (Ok(reply), Some(handle)) => Ok(results::store(&call, handle, reply).await),

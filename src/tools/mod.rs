@@ -15,6 +15,8 @@ mod policy;
 mod reply;
 mod results;
 pub(crate) mod schema;
+mod secrets;
+mod seen;
 mod settings;
 mod tool;
 mod toolbox;

@@ -68,6 +68,20 @@ impl Reply {
         }
     }
 
+    /// Passes its text, and every string in its value, through `rewrite`.
+    pub(super) fn rewritten(self, rewrite: fn(&str) -> String) -> Self {
+        fn within(value: Value, rewrite: fn(&str) -> String) -> Value {
+            match value {
+                Value::String(text) => rewrite(&text).into(),
+                Value::Array(items) => items.into_iter().map(|item| within(item, rewrite)).collect(),
+                Value::Object(fields) => fields.into_iter().map(|(key, it)| (key, within(it, rewrite))).collect(),
+                other => other,
+            }
+        }
+        let value = self.value;
+        Self { text: rewrite(&self.text), value: Arc::new(move || within(value(), rewrite)), ..self }
+    }
+
     /// The value as an object with `ok`.
     pub fn value(&self) -> Value {
         let mut object = match self.status {

@@ -7,7 +7,7 @@ use crate::{Code, Error, Result, android::PackageName, command};
 
 /// Where a package came from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(description = ""))]
 #[serde(rename_all = "kebab-case")]
 #[allow(missing_docs)]
 pub enum Origin {

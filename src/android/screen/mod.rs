@@ -1,15 +1,19 @@
 //! Screenshots, one at a time or as a live stream.
 
+mod blank;
 mod capture;
 mod encode;
 mod frame;
 mod live;
 mod raw;
+mod viewport;
 
 pub use self::{
+    blank::Blank,
     encode::{Encoded, ImageFormat},
     frame::{Frame, Region},
     live::{FrameStream, Frames, Timed},
+    viewport::Viewport,
 };
 use crate::{Device, Error, Result, command};
 

@@ -2,10 +2,10 @@
 
 use std::{fmt, time::Duration};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use tokio::time::sleep;
 
-use super::{Ref, Typing, Ui};
+use super::{Ref, Typing, Ui, observe::OrError};
 use crate::{
     Code, Error, Result,
     android::{
@@ -51,9 +51,14 @@ pub enum Action {
 #[derive(Debug, Clone, Serialize)]
 pub struct Batch {
     /// What each step did, in words.
+    #[serde(serialize_with = "each_or_error")]
     pub steps: Vec<Result<String>>,
     /// The number of steps that were not run.
     pub skipped: usize,
+}
+
+fn each_or_error<S: Serializer>(steps: &[Result<String>], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(steps.iter().map(OrError::from))
 }
 
 impl Batch {
@@ -121,11 +126,16 @@ impl Ui<'_> {
         })
     }
 
-    /// Does each action, then pauses for the time beside it. Nothing is done if some text cannot be typed.
+    /// Does each action, then pauses for the time beside it. Nothing is done if a ref is unknown or
+    /// some text cannot be typed.
     pub async fn perform_all(&self, steps: &[(Action, Duration)], stop_on_error: bool) -> Result<Batch> {
         for (action, _) in steps {
-            if let Action::Type(typing) = action {
-                self.device.input().route_for(typing.content()).await?;
+            match action {
+                Action::Type(typing) => drop(self.device.input().route_for(typing.content()).await?),
+                Action::Tap(Spot::Node(node))
+                | Action::DoubleTap(Spot::Node(node), _)
+                | Action::LongPress(Spot::Node(node), _) => self.ensure_issued(*node)?,
+                _ => {}
             }
         }
         let mut done = Vec::new();

@@ -9,7 +9,7 @@ use crate::android::{Bounds, input::Key};
 
 /// A direction on the screen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(description = ""))]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs)]
 pub enum Direction {

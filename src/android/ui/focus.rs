@@ -17,19 +17,29 @@ pub struct Focused {
     pub node: Node,
     /// The presses that led there.
     pub keys: Vec<Key>,
+    /// Whether the centre key was then pressed.
+    pub selected: bool,
 }
 
 impl fmt::Display for Focused {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Focused {} ({})", self.node.title(), Key::describe(&self.keys))
+        let verb = if self.selected { "Focused and selected" } else { "Focused" };
+        write!(f, "{verb} {} ({}).", self.node.title(), Key::describe(&self.keys))
     }
 }
 
 impl Ui<'_> {
+    /// As [`focus`](Self::focus), and then presses the centre key.
+    pub async fn select(&self, target: impl Into<Target>, most_moves: usize) -> Result<Focused> {
+        let focused = self.focus(target, most_moves).await?;
+        self.device.input().press(&[Key::DPAD_CENTER]).await.map(|()| Focused { selected: true, ..focused })
+    }
+
     /// Moves the focus to a node in at most `most_moves` presses, checking where each run of presses lands.
     pub async fn focus(&self, target: impl Into<Target>, most_moves: usize) -> Result<Focused> {
-        let mut snapshot = self.snapshot().await?;
-        let goal = focus_stop(&snapshot, self.resolve(&snapshot, &target.into())?)?;
+        let target = target.into();
+        let mut snapshot = self.snapshot_for(&target).await?;
+        let goal = focus_stop(&snapshot, self.resolve(&snapshot, &target)?)?;
         let (mut keys, mut seen) = (Vec::new(), Moves::new());
         // Once a run has gone astray, single presses find out where each leads.
         let mut one_at_a_time = false;
@@ -37,7 +47,7 @@ impl Ui<'_> {
             let here = snapshot.focused().and_then(|node| node.reference);
             let stopped = |reason: &str| stopped(reason, &snapshot, &keys);
             if let Some(node) = snapshot.get(goal).filter(|_| here == Some(goal)) {
-                return Ok(Focused { node: node.clone(), keys });
+                return Ok(Focused { node: node.clone(), keys, selected: false });
             }
             let mut run = match here {
                 _ if snapshot.get(goal).is_none() => return Err(stopped("the target left the screen")),

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use tokio::time::Instant;
 
 use super::{Change, Snapshot, Ui, dump::is_own_crash, look::State};
@@ -15,12 +15,32 @@ const CRASHES_SHOWN: usize = 3;
 #[serde(rename_all = "camelCase")]
 pub struct Observation {
     /// What became of the screen.
+    #[serde(serialize_with = "or_error")]
     pub change: Result<Change>,
     /// The crashes and ANRs of any app since the action began.
+    #[serde(serialize_with = "or_error")]
     pub crashes: Result<Vec<Crash>>,
     /// The screen afterwards, to compare with next time.
     #[serde(skip)]
     pub snapshot: Option<Arc<Snapshot>>,
+}
+
+/// A value as itself, or `{"error": ..}` in its place.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum OrError<'a, T> {
+    Value(&'a T),
+    Failed { error: &'a Error },
+}
+
+impl<'a, T> From<&'a Result<T>> for OrError<'a, T> {
+    fn from(result: &'a Result<T>) -> Self {
+        result.as_ref().map_or_else(|error| Self::Failed { error }, Self::Value)
+    }
+}
+
+fn or_error<S: Serializer>(result: &Result<impl Serialize>, serializer: S) -> Result<S::Ok, S::Error> {
+    OrError::from(result).serialize(serializer)
 }
 
 impl fmt::Display for Observation {

@@ -15,16 +15,20 @@ const SWIPE: Duration = Duration::from_millis(800);
 
 /// A node that scrolling brought into view.
 #[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Scrolled {
     /// The best match.
     pub node: Node,
     /// The number of swipes.
     pub scrolls: u32,
+    /// Where it was then tapped, if it was.
+    pub tapped_at: Option<Point>,
 }
 
 impl fmt::Display for Scrolled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Found {} after {} scrolls.", self.node.title(), self.scrolls)
+        let verb = if self.tapped_at.is_some() { "Tapped" } else { "Found" };
+        write!(f, "{verb} {} after {}.", self.node.title(), crate::counted(self.scrolls as usize, "scroll"))
     }
 }
 
@@ -37,7 +41,7 @@ impl Ui<'_> {
         loop {
             ensure_in_front(&snapshot)?;
             if let Some(node) = snapshot.find_best(selector).into_iter().find(|node| node.bounds.area() > 0) {
-                return Ok(Scrolled { node: node.clone(), scrolls });
+                return Ok(Scrolled { node: node.clone(), scrolls, tapped_at: None });
             }
             if stuck || scrolls == most_scrolls {
                 let (end, hint) = match stuck {

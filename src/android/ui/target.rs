@@ -50,7 +50,8 @@ impl fmt::Display for Tapped {
 impl Ui<'_> {
     /// Taps a node, having made sure that it is on the screen, enabled, and not under the keyboard.
     pub async fn tap(&self, target: impl Into<Target>) -> Result<Tapped> {
-        self.tap_in(self.snapshot().await?, &target.into()).await
+        let target = target.into();
+        self.tap_in(self.snapshot_for(&target).await?, &target).await
     }
 
     pub(super) async fn tap_in(&self, snapshot: Arc<Snapshot>, target: &Target) -> Result<Tapped> {
@@ -61,7 +62,25 @@ impl Ui<'_> {
 
     /// The node and a point at which a touch reaches it. Hides the keyboard if that is in the way.
     pub async fn locate(&self, target: impl Into<Target>) -> Result<(Node, Point)> {
-        self.reach(self.snapshot().await?, &target.into()).await
+        let target = target.into();
+        self.reach(self.snapshot_for(&target).await?, &target).await
+    }
+
+    /// The snapshot to find `target` in.
+    pub(super) async fn snapshot_for(&self, target: &Target) -> Result<Arc<Snapshot>> {
+        if let Target::Ref(reference) = target {
+            self.ensure_issued(*reference)?;
+        }
+        self.snapshot().await
+    }
+
+    /// A ref that was guessed, or comes from another process, could be given to any node of the next snapshot.
+    pub(super) fn ensure_issued(&self, reference: Ref) -> Result<()> {
+        let identity = self.device.state::<State>().refs.lock().identity(reference);
+        identity.map(drop).ok_or_else(|| {
+            Error::new(Code::StaleTarget, format!("{reference} is not a ref of this device, so nothing was done"))
+                .with_hint("take a ref from adb_ui_dump, or name the element by text. Refs end with the process")
+        })
     }
 
     async fn reach(&self, snapshot: Arc<Snapshot>, target: &Target) -> Result<(Node, Point)> {
@@ -117,8 +136,8 @@ impl Ui<'_> {
         if twins.len() > 1 {
             return ambiguous(snapshot, reference, &twins);
         }
-        let fate = if identity.is_some() { "is no longer on the screen" } else { "is not a ref of this device" };
-        with_screen(Code::StaleTarget, format_args!("{reference} {fate}"), snapshot).with_hint("use one of these refs")
+        with_screen(Code::StaleTarget, format_args!("{reference} is no longer on the screen"), snapshot)
+            .with_hint("use one of these refs")
     }
 }
 

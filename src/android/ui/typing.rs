@@ -131,7 +131,7 @@ impl Ui<'_> {
     /// Puts the caret in the field, and returns the field if it is known.
     async fn enter_field(&self, typing: &Typing) -> Result<Option<Node>> {
         if let Some(target) = &typing.field {
-            let snapshot = self.snapshot().await?;
+            let snapshot = self.snapshot_for(target).await?;
             let node = self.resolve(&snapshot, target)?.clone();
             if typing.secret && !node.password {
                 return Err(not_for_secrets(&snapshot));

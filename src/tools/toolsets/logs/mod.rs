@@ -1,7 +1,9 @@
 //! Logs and crashes.
 
+mod read;
+
 use crate::tools::Entry;
 
 pub(super) fn tools() -> Vec<Entry> {
-    vec![]
+    vec![Entry::of::<read::Logcat>()]
 }

@@ -1,7 +1,9 @@
 //! Screenshots.
 
+use std::path::PathBuf;
+
 use crate::{
-    android::screen::{ImageFormat, Region},
+    android::screen::{Blank, Encoded, Frame, ImageFormat, Region, Screen, Viewport},
     store::{safe_name, unique_name},
     tools::prelude::*,
 };
@@ -32,36 +34,164 @@ impl Tool for Screencap {
         let display = self.display.as_deref().map(str::parse).transpose();
         let display = display.map_err(|_| Error::invalid("`display` must be a display's number"))?;
         let screen = call.device().await?.screen();
-        let whole = display.map_or(screen, |id| screen.display(id)).capture().await?;
-        let (width, height, blank) = (whole.width(), whole.height(), whole.is_blank());
-        let frame = match crop {
-            Some(region) => whole.crop(region)?,
-            None => whole,
-        };
-        let warning =
-            if blank { "\nIt is blank: the screen is off or its window is protected. Try adb_ui_dump." } else { "" };
+        let (whole, mut shot) = Shot::take(display.map_or(screen, |id| screen.display(id))).await?;
+        let frame = crop.map_or(Ok(whole.clone()), |region| whole.crop(region))?;
+        drop(whole);
+        shot.crop = crop;
 
         if self.filename.is_some() || !self.inline {
-            let name = self.filename.map_or_else(|| unique_name("screen"), |name| safe_name(&name));
-            let path = call.store().folder("screenshots")?.join(format!("{}.png", name.trim_end_matches(".png")));
-            let (width, height, target) = (frame.width(), frame.height(), path.clone());
-            let bytes = crate::offload(move || {
-                let png = frame.to_png();
-                crate::files::write(&target, &png).map(|()| png.len())
-            })
-            .await?;
-            let text = format!("Saved {width}x{height}, {bytes} bytes, as {}{warning}", path.display());
-            let value = json!({"path": path, "bytes": bytes, "width": width, "height": height, "blank": blank});
+            let (width, height) = (frame.width(), frame.height());
+            let (path, bytes) = save(call, self.filename, "png", move || frame.to_png()).await?;
+            let text = format!("Saved {width}x{height}, {bytes} bytes, as {}{}", path.display(), shot.warning());
+            let value = json!({"path": path, "bytes": bytes, "width": width, "height": height, "blank": shot.blank});
             return Ok(Reply::new(text, value));
         }
+        let image = within_budget(call, frame, self.format, self.max_size).await;
+        let reply = shot.reply(call, image, "", json!({})).await?;
+        if display.is_some() {
+            // Touches go to the display that is on, which this may not be.
+            call.seen().await?.picture.lock().take();
+        }
+        Ok(reply)
+    }
+}
+
+/// Take a screenshot as a small JPEG of a chosen scale and quality, and save it too.
+#[derive(Deserialize, JsonSchema)]
+pub struct ScreenshotCompressed {
+    #[schemars(range(min = 10, max = 100), extend("default" = 50))]
+    quality: u8,
+    #[schemars(range(min = 0.1, max = 1), extend("default" = 0.5))]
+    scale: f64,
+    filename: Option<String>,
+}
+
+impl Tool for ScreenshotCompressed {
+    const SPEC: Spec = Spec::new("adb_screenshot_compressed", Effect::Read);
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let (whole, shot) = Shot::take(call.device().await?.screen()).await?;
+        let raw_bytes = whole.pixels().len();
+        let (frame, jpeg) = crate::offload(move || {
+            let frame = whole.scale(self.scale);
+            (frame.clone(), frame.to_jpeg(self.quality))
+        })
+        .await;
+        let (width, height, file) = (frame.width(), frame.height(), jpeg.clone());
+        let (path, bytes) = save(call, self.filename, "jpg", move || file).await?;
         let settings = call.settings();
-        let (side, bytes) = (self.max_size.unwrap_or(settings.screenshot_max_size), settings.screenshot_max_bytes);
-        let image = crate::offload(move || frame.encode_within(self.format, side, bytes)).await;
-        let text = format!("Image {}x{} of a {width}x{height} screen{warning}", image.width, image.height);
-        let value = json!({
-            "width": image.width, "height": image.height, "bytes": image.bytes.len(),
-            "screenWidth": width, "screenHeight": height, "blank": blank,
-        });
+        let image = match width.max(height) <= settings.screenshot_max_size && bytes <= settings.screenshot_max_bytes {
+            true => Encoded { format: ImageFormat::Jpeg, width, height, bytes: jpeg },
+            false => within_budget(call, frame, ImageFormat::Jpeg, None).await,
+        };
+        let text = format!("\nSaved {width}x{height}, {bytes} bytes from {raw_bytes} of pixels, as {}", path.display());
+        shot.reply(call, image, &text, json!({"path": path, "savedBytes": bytes, "rawBytes": raw_bytes})).await
+    }
+}
+
+/// Take a screenshot with a box and a ref drawn on each element, and list the refs.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScreencapAnnotated {
+    #[schemars(extend("default" = true))]
+    clickable_only: bool,
+    filename: Option<String>,
+}
+
+impl Tool for ScreencapAnnotated {
+    const SPEC: Spec = Spec::new("adb_screencap_annotated", Effect::Read);
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let device = call.device().await?;
+        // The tree comes first: reading it waits for the screen to come to rest.
+        let snapshot = device.ui().snapshot().await;
+        let (mut frame, shot) = Shot::take(device.screen()).await?;
+        call.shows(snapshot.as_ref().ok()).await?;
+        let legend = match &snapshot {
+            Ok(snapshot) => snapshot.to_text(self.clickable_only),
+            Err(error) => format!("Nothing is marked, since {}.", error.message()),
+        };
+        if let Ok(snapshot) = snapshot.clone() {
+            frame = crate::offload(move || {
+                snapshot.annotate(&frame, snapshot.listed().filter(|node| node.is_control() || !self.clickable_only))
+            })
+            .await?;
+        }
+        let original = frame.clone();
+        let saving = save(call, self.filename, "png", move || original.to_png());
+        let (saved, image) = tokio::join!(saving, within_budget(call, frame, ImageFormat::Jpeg, None));
+        let path = saved?.0;
+        let text = format!("\nSaved as {}\n{legend}", path.display());
+        shot.reply(call, image, &text, json!({"path": path, "screen": snapshot.ok()})).await
+    }
+}
+
+/// What is known of a capture, without its pixels.
+struct Shot {
+    captured: (u32, u32),
+    crop: Option<Region>,
+    blank: Option<Blank>,
+}
+
+impl Shot {
+    async fn take(screen: Screen<'_>) -> Result<(Frame, Self)> {
+        let frame = match screen.capture().await {
+            // Through Android 13 a protected window fails the capture instead of blacking it out.
+            Err(error) if error.code() == Code::CommandFailed => {
+                return Err(match screen.why_blank().await {
+                    Blank::Unexplained => error,
+                    cause => Error::new(Code::PermissionDenied, format!("there is no picture: {cause}"))
+                        .with_hint(cause.remedy()),
+                });
+            }
+            captured => captured?,
+        };
+        let blank = if frame.is_blank() { Some(screen.why_blank().await) } else { None };
+        let shot = Self { captured: (frame.width(), frame.height()), crop: None, blank };
+        Ok((frame, shot))
+    }
+
+    fn warning(&self) -> String {
+        self.blank.map(|cause| format!("\nIt is blank: {cause}. Next: {}.", cause.remedy())).unwrap_or_default()
+    }
+
+    /// Sends the image, and notes where it lies on the screen for points in image space.
+    async fn reply(self, call: &Call, image: Encoded, more: &str, mut value: serde_json::Value) -> Result<Reply> {
+        let Self { captured, crop, blank } = self;
+        let picture = (image.width, image.height);
+        *call.seen().await?.picture.lock() = Some(Viewport { captured, crop, picture });
+        let part = crop.map(|it| format!("{}x{} at ({}, {}) of ", it.width, it.height, it.x, it.y)).unwrap_or_default();
+        let next = match blank {
+            Some(_) => self.warning(),
+            None => " To touch a point of it, give adb_input space=image.".into(),
+        };
+        let text =
+            format!("Image {}x{} of {part}a {}x{} screen.{next}{more}", picture.0, picture.1, captured.0, captured.1);
+        (value["width"], value["height"], value["bytes"]) =
+            (picture.0.into(), picture.1.into(), image.bytes.len().into());
+        (value["screenWidth"], value["screenHeight"], value["blank"]) =
+            (captured.0.into(), captured.1.into(), json!(blank));
         Ok(Reply::new(text, value).with_image(image))
     }
+}
+
+async fn within_budget(call: &Call, frame: Frame, format: ImageFormat, side: Option<u32>) -> Encoded {
+    let (side, bytes) = (side.unwrap_or(call.settings().screenshot_max_size), call.settings().screenshot_max_bytes);
+    crate::offload(move || frame.encode_within(format, side, bytes)).await
+}
+
+/// Writes a file among the screenshots, and returns its path and length.
+async fn save(
+    call: &Call,
+    name: Option<String>,
+    extension: &str,
+    encode: impl FnOnce() -> Vec<u8> + Send + 'static,
+) -> Result<(PathBuf, usize)> {
+    let (name, ending) = (name.map_or_else(|| unique_name("screen"), |name| safe_name(&name)), format!(".{extension}"));
+    let path = call.store().folder("screenshots")?.join(format!("{}{ending}", name.trim_end_matches(&ending)));
+    crate::offload(move || {
+        let file = encode();
+        crate::files::write(&path, &file).map(|()| (path, file.len()))
+    })
+    .await
 }

@@ -1,0 +1,98 @@
+//! Reading the log.
+
+use std::time::Duration;
+
+use crate::{
+    android::{
+        PackageName,
+        logs::{self, Buffer, Filter, Needle, Priority, Query},
+    },
+    printable,
+    tools::prelude::*,
+};
+
+/// Read the newest log entries that match. packageName follows an app across restarts and adds its crashes.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Logcat {
+    #[schemars(range(min = 1, max = 10_000), extend("default" = 100))]
+    lines: usize,
+    package_name: Option<PackageName>,
+    tag: Option<String>,
+    /// The least
+    priority: Option<Priority>,
+    /// Literal text, in any case
+    grep: Option<String>,
+    #[serde(default)]
+    buffer: Buffers,
+    pid: Option<u32>,
+    /// MM-DD HH:MM:SS.mmm
+    since: Option<String>,
+    until: Option<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Buffers {
+    #[default]
+    Main,
+    System,
+    Crash,
+    Events,
+    All,
+}
+
+impl Tool for Logcat {
+    const SPEC: Spec = Spec::new("adb_logcat", Effect::Read).core().with_result_handle();
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let logs = call.device().await?.logs();
+        let (since, until) = tokio::try_join!(time(call, self.since), time(call, self.until))?;
+        let filter = Filter {
+            priority: self.priority.unwrap_or_default(),
+            tag: self.tag.filter(|tag| !tag.is_empty()),
+            pid: self.pid,
+            since: since.map(|time| time.unix),
+            // Times are shown to the millisecond, and the one that was shown is included.
+            until: until.map(|time| time.unix + Duration::from_nanos(999_999)),
+            text: self.grep.as_deref().map(Needle::new),
+            app: None,
+        };
+        let buffers = match self.buffer {
+            Buffers::Main => vec![Buffer::Main],
+            Buffers::System => vec![Buffer::System],
+            Buffers::Crash => vec![Buffer::Crash],
+            Buffers::Events => vec![Buffer::Events],
+            Buffers::All => Buffer::ALL.into(),
+        };
+        let excerpt = logs.read(Query { buffers, filter, package: self.package_name, limit: self.lines }).await?;
+        let (shown, total) = (excerpt.entries.len(), excerpt.total);
+        let mut text = match total {
+            0 => "No entry matches.".into(),
+            _ if shown < total => format!("The newest {shown} of {total} entries (time, pid, level, tag):"),
+            _ => format!("All {total} matching (time, pid, level, tag):"),
+        };
+        text.extend(excerpt.entries.iter().map(lines));
+        Ok(Reply::new(text, Read { truncated: shown < total, excerpt }).keeping_end())
+    }
+}
+
+#[derive(Serialize)]
+struct Read {
+    #[serde(flatten)]
+    excerpt: logs::Excerpt,
+    truncated: bool,
+}
+
+/// A time that the caller wrote as the log shows it.
+pub(super) async fn time(call: &Call, text: Option<String>) -> Result<Option<logs::Time>> {
+    let Some(text) = text.filter(|text| !text.is_empty()) else { return Ok(None) };
+    call.device().await?.logs().clock().await?.parse_near(&text).map(Some)
+}
+
+/// A message's further lines are indented, which is shorter than repeating its header and cannot pass for one.
+pub(super) fn lines(entry: &logs::Entry) -> String {
+    let message: Vec<String> = entry.message.lines().map(|line| printable(&line.replace('\t', " "))).collect();
+    let logs::Entry { time, pid, priority, tag, .. } = entry;
+    format!("\n{time} {pid} {} {}: {}", priority.letter(), printable(tag), message.join("\n "))
+}
