@@ -5,7 +5,10 @@ use std::{fmt, sync::Arc};
 use serde::Serialize;
 
 use super::{Node, Ref, Selector, Snapshot, Ui, look::State, wait::ensure_in_front};
-use crate::{Code, Error, Result, android::Point};
+use crate::{
+    Code, Error, Result,
+    android::{Point, WindowState},
+};
 
 const CANDIDATES_SHOWN: usize = 20;
 
@@ -88,7 +91,10 @@ impl Ui<'_> {
         let (target, in_the_way) = match &found {
             Ok(node) => {
                 let same_node = node.reference.map_or_else(|| target.clone(), Target::Ref);
-                (same_node, snapshot.window().keyboard_covers(snapshot.tap_point(node)))
+                // With no word from the window manager, a focused field may have a keyboard anywhere.
+                let unknown =
+                    *snapshot.window() == WindowState::default() && snapshot.focused().is_some_and(Node::is_editable);
+                (same_node, unknown || snapshot.window().keyboard_covers(snapshot.tap_point(node)))
             }
             // A window that shrinks for the keyboard drops what no longer fits.
             Err(error) => {

@@ -117,7 +117,17 @@ impl Entry<'_> {
                 "{{(0,0)(fillxfill) ty={kind}\n      fl=LAYOUT_IN_SCREEN{} HARDWARE_ACCELERATED}}",
                 if *secure { " SECURE" } else { "" }
             ),
-            _ => format!("WM.LayoutParams{{(0,0)(fillxfill) fl=#{:x}}}", 0x0100_0100 | u32::from(*secure) << 13),
+            _ => {
+                let number = match *kind {
+                    "BASE_APPLICATION" => 1,
+                    "STATUS_BAR" => 2000,
+                    "INPUT_METHOD" => 2011,
+                    "NAVIGATION_BAR" => 2019,
+                    _ => 2,
+                };
+                let flags = 0x0100_0100 | u32::from(*secure) << 13;
+                format!("WM.LayoutParams{{(0,0)(fillxfill) ty={number} fl=#{flags:x}}}")
+            }
         };
         let frames = if api >= 31 {
             format!("Frames: parent={frame} display={frame} frame={frame}")
