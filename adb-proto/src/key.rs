@@ -8,7 +8,7 @@ use rsa::{
     pkcs1::DecodeRsaPrivateKey,
     pkcs1v15::{Signature, SigningKey},
     pkcs8::{DecodePrivateKey, EncodePrivateKey, EncodePublicKey, LineEnding},
-    traits::PublicKeyParts,
+    traits::{PrivateKeyParts, PublicKeyParts},
 };
 use sha2::{Digest, Sha256};
 use x509_cert::{
@@ -53,8 +53,12 @@ impl Key {
     }
 
     /// The key as PKCS#8 DER, for a TLS library.
+    ///
+    /// The larger prime comes first. With the other order, graviola fails on a few signatures in a hundred.
     pub fn to_der(&self) -> Vec<u8> {
-        self.0.to_pkcs8_der().expect("a valid key encodes").as_bytes().to_vec()
+        let mut primes = self.primes();
+        primes.sort_by(|one, other| other.cmp(one));
+        self.with_primes(primes).to_pkcs8_der().expect("a valid key encodes").as_bytes().to_vec()
     }
 
     /// Signs an `AUTH` token, which adbd treats as a ready SHA-1 digest.
@@ -107,6 +111,15 @@ impl Key {
         };
         build().expect("a valid key and fixed names encode")
     }
+
+    fn primes(&self) -> Vec<BoxedUint> {
+        self.0.primes().iter().map(|prime| prime.clone().get()).collect()
+    }
+
+    fn with_primes(&self, primes: Vec<BoxedUint>) -> rsa::PrivateKey {
+        let (modulus, public, private) = (self.0.n().clone().get(), self.0.e().clone(), self.0.d().clone());
+        rsa::PrivateKey::from_components(modulus, public, private, primes).expect("the same key")
+    }
 }
 
 impl std::fmt::Debug for Key {
@@ -123,6 +136,15 @@ mod tests {
     use rsa::pkcs1::EncodeRsaPrivateKey;
 
     use super::*;
+
+    #[test]
+    fn tls_gets_the_larger_prime_first_whichever_way_the_key_was_saved() {
+        let swapped = Key(TEST_KEY.with_primes(TEST_KEY.primes().into_iter().rev().collect()));
+        for key in [&*TEST_KEY, &swapped] {
+            let for_tls = Key(rsa::PrivateKey::from_pkcs8_der(&key.to_der()).unwrap());
+            assert!(for_tls.primes()[0] > for_tls.primes()[1] && for_tls.fingerprint() == key.fingerprint());
+        }
+    }
 
     #[test]
     fn the_public_line_is_one_line_holding_androids_blob() {

@@ -133,14 +133,15 @@ impl Client {
             let theirs = exchange(&mut tls, &pairing.message(), Message::Spake2).await?;
             Ok::<_, Error>((pairing.agree(&theirs)?, tls))
         };
-        let (cipher, mut tls) = match timeout(PATIENCE, agree).await {
-            Ok(Ok(agreed)) => agreed,
-            Ok(Err(error)) if error.code() == Code::Unsupported => return Err(error),
-            _ => {
-                return Err(Error::new(Code::PairingFailed, format!("{address} does not answer as a pairing port"))
-                    .with_hint("give the port below the pairing code, not the one on the Wireless debugging screen"));
-            }
-        };
+        let agreed = timeout(PATIENCE, agree).await.unwrap_or_else(|_| Err(Error::timeout("the handshake", PATIENCE)));
+        let (cipher, mut tls) = agreed.map_err(|error| match error.code() {
+            Code::Unsupported => error,
+            _ => Error::new(
+                Code::PairingFailed,
+                format!("{address} does not answer as a pairing port ({})", error.message()),
+            )
+            .with_hint("give the port below the pairing code, not the one on the Wireless debugging screen"),
+        })?;
         let ours = cipher.seal(&keys[0].public_line(&Keys::owner()))?;
         let theirs = timeout(PATIENCE, exchange(&mut tls, &ours, Message::PeerInfo)).await;
         // A device that cannot open our message may hang up in place of sending its own.
