@@ -103,15 +103,20 @@ impl Client {
                 listed.iter_mut().filter(|info| !info.through_server).filter_map(|info| info.transport_id.as_mut());
             own.for_each(|id| *id += OWN_IDS_BESIDE_A_SERVER);
         }
-        let is_listed_at = |address: &str| found.iter().any(|other| other.serial == address);
-        let keep = found.iter().zip(&listed).map(|(it, info)| match Place::of(&it.serial) {
-            _ if it.on_server.is_some() || self.default_device() == Some(&it.serial) => true,
-            // Other programs listen in the emulators' range too.
-            Place::Emulator(address) => info.state != State::Offline && !is_listed_at(&address.to_string()),
-            Place::Paired(_) => it.address.as_deref().map_or(info.problem.is_none(), |address| !is_listed_at(address)),
-            _ => true,
-        });
-        let mut keep = keep.collect::<Vec<_>>().into_iter();
+        let is_kept = |(it, info): (&Found, &DeviceInfo)| {
+            let is_default = self.default_device() == Some(&it.serial);
+            let is_also_at = |address: &str| !is_default && found.iter().any(|other| other.serial == address);
+            match Place::of(&it.serial) {
+                _ if it.on_server.is_some() => true,
+                // Other programs listen in the emulators' range too.
+                Place::Emulator(address) => info.state != State::Offline && !is_also_at(&address.to_string()),
+                Place::Paired(_) => {
+                    it.address.as_deref().map_or(info.problem.is_none(), |address| !is_also_at(address))
+                }
+                _ => true,
+            }
+        };
+        let mut keep = found.iter().zip(&listed).map(is_kept).collect::<Vec<_>>().into_iter();
         listed.retain(|_| keep.next() == Some(true));
         Ok(listed)
     }
@@ -162,8 +167,10 @@ impl Client {
             }
         };
         let (on_server, (on_usb, emulators)) = tokio::join!(self.ways.server_devices(), directly);
-        if let Some(Place::Address(address)) = self.default_device().map(Place::of) {
-            self.named(&address);
+        match self.default_device().map(Place::of) {
+            Some(Place::Address(address)) => drop(self.named(&address)),
+            Some(Place::Emulator(address)) => self.announce_emulator(address.port),
+            _ => {}
         }
         let mut found = std::collections::BTreeMap::new();
         fn at(found: &mut std::collections::BTreeMap<String, Found>, serial: String) -> &mut Found {
@@ -204,7 +211,8 @@ impl Client {
             Place::Elsewhere if !found.serial.contains("._tcp") && !found.serial.starts_with("vsock:") => LinkKind::Usb,
             _ => LinkKind::Tcp,
         };
-        let is_ours_too = found.address.is_some() && self.ways.settings.transport != Transport::Server;
+        let is_ours_too =
+            found.address.is_some() || kind == LinkKind::Tcp && self.entry(&found.serial).router.is_named();
         let (listed, problem) = match &found.on_server {
             Some(listed) if listed.state.is_online() || !is_ours_too => {
                 let no_permission = found.usb.as_ref().filter(|_| listed.state == State::NoPermissions);

@@ -60,7 +60,11 @@ impl Remembered {
                 let is_same = old.serial_number.is_some() && old.serial_number == record.serial_number;
                 is_same && !is_tunnel && host(old).is_some() && host(old) == host(&record)
             };
-            records.retain(|old| old.serial != record.serial && !has_moved(old));
+            // Paired where mDNS is blocked, and now reached by its address: looking for it would only cost time.
+            let prefix = record.serial_number.as_ref().map(|number| format!("adb-{number}-"));
+            let was_never_found =
+                |old: &Record| old.address.is_none() && prefix.as_ref().is_some_and(|it| old.serial.starts_with(it));
+            records.retain(|old| old.serial != record.serial && !has_moved(old) && !was_never_found(old));
             records.push(record);
         })
         .await

@@ -60,14 +60,14 @@ impl Ways {
         let log = files::create_private_folder(folder).and_then(|()| std::fs::File::create(&log_path));
         let log = log.map_err(|error| Error::local(&log_path, error))?;
         let mut command = tokio::process::Command::new(program);
-        command.arg("server").arg("--data-dir").arg(std::path::absolute(folder).map_err(|e| Error::local(folder, e))?);
+        command.arg("server").arg("--data-dir").arg(folder);
         command.args((!self.settings.discovery).then_some("--no-discovery"));
         command.env("ADB_SERVER_SOCKET", self.server.0.to_string());
-        // The server is for every device and every later command, and must not keep this folder in use.
+        // The server is for every device and every later command.
         for name in ["ANDROID_SERIAL", "ADBWIRE_DEVICE", "ADBWIRE_TRANSPORT"] {
             command.env_remove(name);
         }
-        command.current_dir(folder).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
         // Out of reach of the Ctrl-C that ends this command.
         #[cfg(unix)]
         command.process_group(0);

@@ -37,6 +37,10 @@ fn records_of_the_first_release_are_read_and_a_damaged_file_is_kept() {
     std::fs::write(&file, sample).unwrap();
     phone.model().set_property("ro.serialno", "R5CT");
     assert_eq!(host.run(&["get-state"]).ok(), "device\n");
+    // Reaching a paired device by its address ends the search for it.
+    phone.model().set_property("ro.serialno", "R9XY");
+    host.run(&["connect", &phone.serial()]).ok();
+    assert!(!std::fs::read_to_string(&file).unwrap().contains("_adb-tls-connect"));
     std::fs::write(&file, "{").unwrap();
     host.run(&["connect", &phone.serial()]).fails("INTEGRITY_FAILED");
     assert_eq!(std::fs::read(&file).unwrap(), b"{");
@@ -186,4 +190,18 @@ async fn a_device_that_is_no_emulator_has_no_console() {
     let phone = Phone::start();
     let device = Host::with(phone.serial()).client().only_device().await.unwrap();
     assert_eq!(device.emulator_console("avd name").await.unwrap_err().code(), Code::Unsupported);
+}
+
+#[test]
+fn waiting_for_an_address_lasts_until_the_device_is_up() {
+    let phone = Phone::start();
+    phone.faults().offline = true;
+    let host = Host::with(phone.serial());
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| host.run(&["wait-for-device", "get-state"]));
+        eventually("it has tried twice", || phone.connections() > 1 || waiting.is_finished());
+        assert!(!waiting.is_finished());
+        phone.faults().offline = false;
+        assert_eq!(waiting.join().unwrap().ok(), "device\n");
+    });
 }
