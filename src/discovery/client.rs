@@ -137,6 +137,15 @@ impl Client {
         entry
     }
 
+    pub(super) fn named_serials(&self) -> Vec<String> {
+        self.entries
+            .lock()
+            .iter()
+            .filter(|(_, entry)| entry.router.is_named())
+            .map(|(serial, _)| serial.clone())
+            .collect()
+    }
+
     pub(super) fn entry(&self, serial: &str) -> Entry {
         let create = || {
             self.chosen.lock().take();

@@ -176,13 +176,7 @@ impl Client {
         fn at(found: &mut std::collections::BTreeMap<String, Found>, serial: String) -> &mut Found {
             found.entry(serial.clone()).or_insert(Found { serial, usb: None, on_server: None, address: None })
         }
-        let named = self
-            .entries
-            .lock()
-            .values()
-            .filter(|it| it.router.is_named())
-            .map(|it| it.device.serial().into())
-            .collect();
+        let named = self.named_serials();
         for serial in [emulators, named].concat() {
             at(&mut found, serial);
         }

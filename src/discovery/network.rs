@@ -48,13 +48,7 @@ impl Client {
         };
         let remembered = self.ways.remembered.all()?;
         let on_server: Vec<_> = self.ways.server_devices().await?.into_iter().flatten().map(|it| it.serial).collect();
-        let named = self
-            .entries
-            .lock()
-            .values()
-            .filter(|it| it.router.is_named())
-            .map(|it| it.device.serial().into())
-            .collect();
+        let named = self.named_serials();
         let mut serials = [remembered.iter().map(|it| it.serial.clone()).collect(), on_server.clone(), named].concat();
         serials.retain(|serial| {
             let address = remembered.iter().find(|it| it.serial == *serial).and_then(|it| it.address.as_ref());
