@@ -12,6 +12,8 @@ mod discovery;
 mod error;
 mod files;
 #[cfg(feature = "cli")]
+mod http;
+#[cfg(feature = "cli")]
 mod mcp;
 mod services;
 pub mod store;

@@ -3,6 +3,7 @@
 mod addresses;
 pub mod apps;
 mod battery;
+mod bugreport;
 mod capabilities;
 mod foreground;
 mod geometry;

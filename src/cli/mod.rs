@@ -1,16 +1,23 @@
 //! The command line. Each command is a struct of its arguments with a `run` method.
 
+mod about;
+mod bugreport;
 mod daemon;
 mod devices;
 mod doctor;
 mod forward;
+mod frames;
 mod install;
+mod logcat;
 mod mcp;
 mod options;
 mod output;
+mod progress;
 mod screenshot;
 mod server;
 mod shell;
+mod terminal;
+mod test;
 mod tool;
 mod transfer;
 mod wireless;
@@ -55,10 +62,19 @@ enum Command {
     #[command(flatten)]
     Server(server::Server),
     Shell(shell::Shell),
+    ExecOut(shell::ExecOut),
     Push(transfer::Push),
     Pull(transfer::Pull),
     Install(install::Install),
+    InstallMultiple(install::InstallMultiple),
+    Uninstall(install::Uninstall),
+    Logcat(Box<logcat::Logcat>),
     Screenshot(screenshot::Screenshot),
+    Frames(frames::Frames),
+    Test(test::Test),
+    Bugreport(bugreport::Bugreport),
+    Version(about::Version),
+    Completions(about::Completions),
 }
 
 impl Command {
@@ -83,6 +99,15 @@ impl Command {
             Self::Pull(command) => command.run(client).await,
             Self::Install(command) => command.run(client).await,
             Self::Screenshot(command) => command.run(client).await,
+            Self::ExecOut(command) => command.run(client).await,
+            Self::InstallMultiple(command) => command.run(client).await,
+            Self::Uninstall(command) => command.run(client).await,
+            Self::Logcat(command) => command.run(client).await,
+            Self::Frames(command) => command.run(client).await,
+            Self::Test(command) => command.run(client).await,
+            Self::Bugreport(command) => command.run(client).await,
+            Self::Version(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }
@@ -112,7 +137,7 @@ pub fn main() -> ExitCode {
     // A read of standard input cannot be cancelled, and must not hold up the exit.
     runtime.shutdown_background();
     outcome.unwrap_or_else(|error| {
-        eprintln!("adbwire: {}", output::for_terminal(&error.to_string()));
+        output::warn(error);
         ExitCode::FAILURE
     })
 }
@@ -128,4 +153,12 @@ async fn interrupted() {
     }
     #[cfg(not(unix))]
     drop(tokio::signal::ctrl_c().await);
+}
+
+/// Drops `work` on an interrupt, so that it removes its temporary files.
+async fn until_interrupted<T>(work: impl IntoFuture<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        result = work => result,
+        () = interrupted() => Err(crate::Error::new(crate::Code::Cancelled, "interrupted")),
+    }
 }

@@ -13,6 +13,16 @@ pub(super) fn write(data: &[u8]) -> Result<bool> {
     }
 }
 
+/// As [`write`], on a worker, so that a slow reader does not starve the link.
+pub(super) async fn send(data: impl AsRef<[u8]> + Send + 'static) -> Result<bool> {
+    crate::offload(move || write(data.as_ref())).await
+}
+
+/// Writes a problem to stderr.
+pub(super) fn warn(text: impl std::fmt::Display) {
+    drop(writeln!(io::stderr(), "adbwire: {}", for_terminal(&text.to_string())));
+}
+
 /// Writes lines of text to stdout.
 pub(super) fn say(text: impl std::fmt::Display) -> Result<()> {
     write(format!("{}\n", for_terminal(&text.to_string())).as_bytes()).map(drop)

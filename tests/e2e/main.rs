@@ -3,14 +3,18 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adb_commands;
 mod agent;
 mod faults;
+mod frames;
 mod host_paths;
 mod install;
+mod logcat;
 mod policy;
 mod protocol;
 mod reach;
 mod shell;
+mod test_runs;
 mod tunnels;
 
 /// What most tests need.

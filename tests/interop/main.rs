@@ -5,8 +5,11 @@ mod support;
 
 mod adbd;
 mod apart;
+mod differential;
+mod library;
 mod pairing;
 mod servers;
+mod terminal;
 mod usb;
 
 /// What most tests need.

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
 mod mcp;
+mod running;
 
 use std::{
     fs,
@@ -15,6 +16,7 @@ use std::{
 use tempfile::TempDir;
 
 pub use self::mcp::{Answer, Mcp};
+pub use self::running::Running;
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_adbwire");
 

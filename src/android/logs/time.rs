@@ -58,7 +58,7 @@ impl Time {
     }
 
     /// As `YYYY-MM-DD HH:MM:SS`, which sorts as text.
-    pub(super) fn with_year(self) -> String {
+    pub(crate) fn with_year(self) -> String {
         self.local().strftime("%Y-%m-%d %H:%M:%S").to_string()
     }
 
