@@ -89,6 +89,12 @@ def race(runs: int, *jobs: Job, before: Job = lambda: None) -> list[float]:
     return [statistics.median(its_times[1:]) for its_times in times]
 
 
+def megabytes(pid: int, field: str) -> float:
+    """VmRSS is a process's memory in use now, and VmHWM its peak."""
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
 

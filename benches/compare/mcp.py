@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import Any, Self
 
-from .bench import MOBILE_MCP, RELEASE, Bench
+from .bench import MOBILE_MCP, RELEASE, Bench, megabytes
 
 
 class Server:
@@ -63,6 +63,4 @@ class Server:
         return self.request("tools/call", {"name": tool, "arguments": arguments})["content"]
 
     def megabytes(self, field: str) -> float:
-        """VmRSS is the memory in use now, and VmHWM its peak."""
-        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
-        return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+        return megabytes(self.process.pid, field)

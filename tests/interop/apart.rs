@@ -1,6 +1,6 @@
 //! Runs a test again somewhere that it cannot reach a real device or network, for tests that turn discovery on.
 
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use crate::prelude::*;
 
@@ -58,26 +58,4 @@ pub fn adb(host: &Host, arguments: &[&str]) -> Command {
     let mut command = host.program("/usr/bin/adb");
     command.env("TMPDIR", host.home()).args(arguments);
     command
-}
-
-/// A process that ends when this is dropped.
-pub struct Running(pub Child);
-
-impl Running {
-    pub fn start(command: &mut Command) -> Self {
-        Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
-    }
-
-    /// Its next line of output.
-    pub fn line(&mut self) -> String {
-        #[allow(clippy::unbuffered_bytes, reason = "a buffer would swallow the next line")]
-        let bytes = std::io::Read::bytes(self.0.stdout.as_mut().unwrap()).map(Result::unwrap);
-        String::from_utf8(bytes.take_while(|&byte| byte != b'\n').collect()).unwrap()
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        drop(self.0.kill().and_then(|()| self.0.wait()));
-    }
 }

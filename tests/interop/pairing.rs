@@ -17,7 +17,7 @@ fn pairing_server(host: &Host, code: &str) -> (Running, String) {
     compile.arg("-I/usr/include/android").arg("-o").arg(&program);
     compile.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig/pairing-server.c"));
     Ran::of(compile.args(["-L", LIBRARIES, &format!("-Wl,-rpath,{LIBRARIES}"), "-lssl", "-lcrypto"])).ok();
-    let mut server = Running::start(host.program(program).args([code, "keys"]).stderr(std::process::Stdio::null()));
+    let server = Running::start(host.program(program).args([code, "keys"]).stderr(std::process::Stdio::null()));
     let address = server.line();
     (server, address)
 }

@@ -39,8 +39,8 @@ fn stock_adb_works_through_our_server() {
         let (serial, adb_says) = (&*rig.serial(), |arguments: &[&str]| stock(&host, arguments).ok());
         host.run(&["start-server"]).ok();
         stock(&host, &["shell", "id"]).fails("no devices/emulators found");
-        let mut tracker = Running::start(&mut adb(&host, &["track-devices"]));
-        let mut waiter = Running::start(&mut adb(&host, &["wait-for-device", "shell", "echo here"]));
+        let tracker = Running::start(&mut adb(&host, &["track-devices"]));
+        let waiter = Running::start(&mut adb(&host, &["wait-for-device", "shell", "echo here"]));
         assert_eq!(adb_says(&["connect", serial]), format!("connected to {serial}\n"));
         assert_eq!(waiter.line(), "here");
         assert_has!(tracker.line(), format!("{serial}\tdevice"));

@@ -118,7 +118,7 @@ fn one_interface_serves_every_program() {
         Ran::of(&mut adb(&host, &["kill-server"])).ok();
 
         // A command that streams blocks no other.
-        let mut streaming = Running::start(&mut host.command(&["shell", "while echo tick; do sleep 0.2; done"]));
+        let streaming = Running::start(&mut host.command(&["shell", "while echo tick; do sleep 0.2; done"]));
         assert_eq!(streaming.line(), "tick");
         assert_eq!(host.run(&["shell", "echo hi"]).ok(), "hi\n");
         drop(streaming);
