@@ -61,7 +61,8 @@ fn a_closed_pipe_ends_a_command_quietly() {
     let host = Host::with(phone.serial());
     phone.shell("log something to print");
     for command in [&["shell", "yes"][..], &["exec-out", "yes"], &["logcat"], &["completions", "bash"]] {
-        let ran = Ran::of(host.command(command).stdout(std::io::pipe().unwrap().1));
+        let (_, closed) = std::io::pipe().unwrap();
+        let ran = Ran::of(host.command(command).stdout(closed));
         assert_eq!((ran.code, &*ran.stderr), (0, ""), "{command:?}");
     }
 }

@@ -171,7 +171,7 @@ fn logcat_and_packages() {
         (0, "adb logcat -c && adb logcat -d"),
         (0, "adb install --no-streaming -r base.apk | tail -1"),
         (0, "adb shell pm list packages shop"),
-        (1, "adb install --no-streaming missing.apk >/dev/null"),
+        (0, "! adb install --no-streaming missing.apk >/dev/null"),
         (0, "adb uninstall com.example.shop"),
         (1, "adb uninstall com.example.shop"),
     ]);

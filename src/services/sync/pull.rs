@@ -211,10 +211,14 @@ fn store(item: &Item, preserve: bool, receive: impl FnOnce(&fs::File) -> io::Res
         let time = UNIX_EPOCH + Duration::from_secs(item.mtime.clamp(0, u32::MAX.into()) as u64);
         replacement.file.as_file().set_modified(time).map_err(local)?;
     }
+    #[cfg(unix)]
+    let fresh = preserve.then(|| replacement.file.as_file().metadata()).transpose().map_err(local)?;
     replacement.commit().map_err(local)?;
     #[cfg(unix)]
-    if preserve {
-        let permissions = std::os::unix::fs::PermissionsExt::from_mode(item.mode & 0o775);
+    if let Some(unmasked) = fresh.as_ref().map(std::os::unix::fs::MetadataExt::mode) {
+        // A new file's mode shows the umask, which applies here too. Whoever may read may execute.
+        let allowed = unmasked & 0o666 | (unmasked & 0o444) >> 2;
+        let permissions = std::os::unix::fs::PermissionsExt::from_mode(item.mode & allowed);
         fs::set_permissions(&item.local, permissions).map_err(local)?;
     }
     Ok(size)
