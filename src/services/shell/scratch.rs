@@ -5,7 +5,8 @@ use crate::{Result, command, transport::Session};
 
 const PREFIX: &str = ".adbwire-";
 /// The shell's own parameters hold the folders to remove, since they keep any name whole.
-const SET_UP: &str = r#"umask 077; trap 'rm -rf "$@"' EXIT; trap 'exit 1' HUP PIPE TERM; echo $$"#;
+/// Each trap removes them itself: an idle mksh that is hung up on never gets through its `EXIT` trap.
+const SET_UP: &str = r#"umask 077; trap 'rm -rf "$@"' EXIT; trap 'rm -rf "$@"; exit 1' HUP PIPE TERM; echo $$"#;
 
 /// A shell that owns private folders and removes them when it is dropped or the link is lost.
 pub(crate) struct Scratch {
