@@ -9,6 +9,7 @@ mod foreground;
 mod geometry;
 pub mod input;
 pub mod logs;
+mod memory;
 mod names;
 mod notifications;
 mod processes;
@@ -26,6 +27,7 @@ pub use self::{
     capabilities::{Capabilities, Platform},
     foreground::{Foreground, ScreenSize},
     geometry::{Bounds, Point},
+    memory::Memory,
     names::PackageName,
     notifications::Notification,
     properties::Properties,

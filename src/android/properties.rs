@@ -52,6 +52,12 @@ impl Device {
         cache.0.get_or_try_init(async || self.properties().await.map(Arc::new)).await.cloned()
     }
 
+    /// Whether it is a television, whose apps follow the remote control.
+    pub async fn is_tv(&self) -> Result<bool> {
+        let properties = self.boot_properties().await?;
+        Ok(properties.get("ro.build.characteristics").is_some_and(|kinds| kinds.contains("tv")))
+    }
+
     /// Android's API level, such as 34 for Android 14.
     pub async fn api_level(&self) -> Result<u32> {
         let level = self.boot_properties().await?.get("ro.build.version.sdk").and_then(|level| level.parse().ok());

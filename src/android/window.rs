@@ -151,7 +151,7 @@ impl WindowState {
             self.bars.extend(frame.filter(|bar| bar.width().max(bar.height()) >= 4 * bar.width().min(bar.height())));
         }
         self.protected |= match field(block, "fl=").and_then(|flags| flags.strip_prefix('#')) {
-            Some(hex) => u32::from_str_radix(hex, 16).is_ok_and(|flags| flags & FLAG_SECURE != 0),
+            Some(hex) => u32::from_str_radix(hex.trim_end_matches('}'), 16).is_ok_and(|flags| flags & FLAG_SECURE != 0),
             None => block
                 .lines()
                 .filter(|line| field(line, "fl=").is_some())

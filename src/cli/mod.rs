@@ -15,6 +15,7 @@ mod output;
 mod progress;
 mod screenshot;
 mod server;
+mod setup;
 mod shell;
 mod terminal;
 mod test;
@@ -43,6 +44,7 @@ struct Cli {
 #[derive(clap::Subcommand)]
 enum Command {
     Mcp(mcp::Mcp),
+    Setup(setup::Setup),
     Tool(tool::Tool),
     Doctor(doctor::Doctor),
     Devices(devices::Devices),
@@ -81,6 +83,7 @@ impl Command {
     async fn run(self, client: &Client) -> Result<ExitCode> {
         match self {
             Self::Mcp(command) => command.run(client).await,
+            Self::Setup(command) => command.run(),
             Self::Tool(command) => command.run(client).await,
             Self::Doctor(command) => command.run(client).await,
             Self::Devices(command) => command.run(client).await,

@@ -25,7 +25,7 @@ static SPELLINGS: LazyLock<Vec<String>> = LazyLock::new(|| {
     all
 });
 
-fn spellings(secret: &str) -> [String; 8] {
+fn spellings(secret: &str) -> [String; 9] {
     let unquoted =
         |quoted: String| quoted.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(&quoted).into();
     let in_xml = quick_xml::escape::partial_escape(secret);
@@ -37,6 +37,7 @@ fn spellings(secret: &str) -> [String; 8] {
         crate::printable(secret),
         secret.replace('\'', r"'\''"),
         in_xml.replace('"', "&quot;"),
+        in_xml.replace('\'', "&apos;"),
         in_xml.into(),
     ]
 }

@@ -146,9 +146,7 @@ impl Apps<'_> {
     async fn entry_point(&self, package: &PackageName) -> Result<String> {
         let found = if self.device.api_level().await? >= 24 {
             let ask = |category| self.resolve(package, category);
-            let (phone, tv, properties) =
-                tokio::try_join!(ask(LAUNCHERS[0]), ask(LAUNCHERS[1]), self.device.boot_properties())?;
-            let is_tv = properties.get("ro.build.characteristics").is_some_and(|kinds| kinds.contains("tv"));
+            let (phone, tv, is_tv) = tokio::try_join!(ask(LAUNCHERS[0]), ask(LAUNCHERS[1]), self.device.is_tv())?;
             if is_tv { tv.or(phone) } else { phone.or(tv) }
         } else {
             launcher_in_resolver_table(&self.device.query(command!("dumpsys", "package", package)).await?, package)

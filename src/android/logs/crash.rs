@@ -68,7 +68,8 @@ impl Crash {
         let after = |prefix: &str| self.stack.iter().rev().find_map(|line| line.strip_prefix(prefix));
         let first = |wanted: fn(&&String) -> bool| self.stack.iter().find(wanted).map(String::as_str);
         let cause = match self.kind {
-            CrashKind::Java => after("Caused by: ").or_else(|| first(|line| !line.starts_with("Process: "))),
+            CrashKind::Java => after("Caused by: ")
+                .or_else(|| first(|line| !line.starts_with("Process: ") && !line.starts_with("PID: "))),
             CrashKind::Native => after("Abort message: ").or_else(|| first(|line| line.starts_with("signal "))),
             CrashKind::Anr => after("Reason: "),
         };

@@ -1,6 +1,6 @@
 //! Telling new crashes from old ones by a position in the log, which is never cleared.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use super::{Buffer, Crash, Filter, Logs, Priority, Query, Time};
 use crate::Result;
@@ -34,8 +34,12 @@ impl Logs<'_> {
     /// The crashes and ANRs that the log holds from `start` on.
     pub async fn crashes_from(&self, start: Time) -> Result<Vec<Crash>> {
         let since = Some(start.unix).filter(|since| !since.is_zero());
-        let filter = Filter { since, priority: Priority::Error, ..Filter::default() };
-        let query = Query { buffers: vec![Buffer::Crash, Buffer::System], filter, package: None, limit: MOST_ENTRIES };
-        Ok(Crash::find_all(&self.device.repeat_if_lost(|| self.newest(query.clone(), start)).await?.entries))
+        Ok(Crash::find_all(&self.device.repeat_if_lost(|| self.newest(reports(since), start)).await?.entries))
     }
+}
+
+/// The entries among which crashes and ANRs are reported.
+pub(super) fn reports(since: Option<Duration>) -> Query {
+    let filter = Filter { since, priority: Priority::Error, ..Filter::default() };
+    Query { buffers: vec![Buffer::Crash, Buffer::System], filter, package: None, limit: MOST_ENTRIES }
 }

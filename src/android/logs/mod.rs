@@ -12,6 +12,7 @@ mod follow;
 mod mark;
 mod read;
 mod reader;
+mod scene;
 mod source;
 mod text;
 mod time;

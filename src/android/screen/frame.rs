@@ -81,6 +81,13 @@ impl Frame {
         Ok(Self { width, height, pixels: rows.concat().into() })
     }
 
+    /// A copy turned a quarter anticlockwise.
+    pub(super) fn turned_left(&self) -> Self {
+        let (pixels, width) = (self.pixels.as_chunks::<4>().0, self.width as usize);
+        let columns = (0..width).rev().flat_map(|x| pixels[x..].iter().step_by(width));
+        Self { width: self.height, height: self.width, pixels: columns.flatten().copied().collect() }
+    }
+
     /// A copy whose longer side is at most `max_side`. It is never enlarged.
     pub fn fit(&self, max_side: u32) -> Self {
         self.scale(f64::from(max_side) / f64::from(self.width.max(self.height)))

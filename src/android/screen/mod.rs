@@ -8,6 +8,8 @@ mod live;
 mod raw;
 mod viewport;
 
+use adb_proto::banner::feature;
+
 pub use self::{
     blank::Blank,
     encode::{Encoded, ImageFormat},
@@ -49,7 +51,22 @@ impl Screen<'_> {
 
     /// Takes a picture at full size, by the fastest route that the device and its link allow.
     pub async fn capture(self) -> Result<Frame> {
-        self.device.within_timeout("the screenshot", self.device.repeat_if_lost(|| self.capture_lit())).await
+        self.device.within_timeout("the screenshot", self.device.repeat_if_lost(|| self.capture_upright())).await
+    }
+
+    /// Android 5 captures in the display's natural orientation, however the device is held.
+    async fn capture_upright(self) -> Result<Frame> {
+        // Devices with this feature are newer, and need not be asked.
+        let is_recent = self.device.session().await?.features().has(feature::SHELL_V2);
+        if is_recent || !self.device.api_level().await.is_ok_and(|level| level < 23) {
+            return self.capture_lit().await;
+        }
+        let (frame, window) = tokio::join!(self.capture_lit(), self.device.window_state());
+        let (frame, window) = (frame?, window.unwrap_or_default());
+        let is_sideways =
+            window.size.is_some_and(|(width, height)| (width > height) != (frame.width() > frame.height()));
+        let turns = window.rotation.filter(|turns| *turns == 2 || is_sideways).unwrap_or(0);
+        Ok(crate::offload(move || (0..turns).fold(frame, |frame, _| frame.turned_left())).await)
     }
 
     /// On a foldable, the default display may be the one that is off.

@@ -131,17 +131,26 @@ impl Ui<'_> {
     pub async fn perform_all(&self, steps: &[(Action, Duration)], stop_on_error: bool) -> Result<Batch> {
         for (action, _) in steps {
             match action {
-                Action::Type(typing) => drop(self.device.input().route_for(typing.content()).await?),
+                Action::Type(typing) => drop(self.route_for(typing).await?),
                 Action::Tap(Spot::Node(node))
                 | Action::DoubleTap(Spot::Node(node), _)
                 | Action::LongPress(Spot::Node(node), _) => self.ensure_issued(*node)?,
                 _ => {}
             }
         }
-        let mut done = Vec::new();
+        let (mut done, mut just_tapped) = (Vec::new(), None);
         let both_keys = |a: &(Action, _), b: &(Action, _)| matches!((&a.0, &b.0), (Action::Keys(_), Action::Keys(_)));
         for run in steps.chunk_by(both_keys) {
+            let tapped_before = just_tapped.take();
             let outcome = match run {
+                [(Action::Tap(Spot::Node(reference)), _)] => self.tap(*reference).await.map(|tapped| {
+                    let said = tapped.to_string();
+                    just_tapped = Some(tapped.node);
+                    vec![said]
+                }),
+                [(Action::Type(typing), _)] => {
+                    self.type_after_tap(tapped_before, typing.clone()).await.map(|typed| vec![typed.to_string()])
+                }
                 [(action, _)] => self.perform(action).await.map(|said| vec![said]),
                 keys => self.press_run(keys).await,
             };

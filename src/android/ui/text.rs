@@ -137,7 +137,7 @@ fn sharing(nodes: &[&Node]) -> (usize, usize) {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::*;
+    use super::{super::testing::*, Quoted};
 
     #[test]
     fn controls_are_listed_with_their_states_whether_or_not_they_have_labels() {
@@ -200,8 +200,13 @@ e9 item "Home" selected"#;
                 assert!(node.reference.is_none_or(|reference| text.contains(&format!("{reference} "))));
                 for label in node.labels() {
                     assert!(snapshot.nodes()[node.place.owner.unwrap()].name.contains(label), "{name}: {label}");
+                    // A shared start is printed apart from the rest, so words are looked for.
+                    for word in label.split_whitespace() {
+                        assert!(text.contains(Quoted(word).to_string().trim_matches('"')), "{name}: {word}");
+                    }
                 }
             }
+            println!("{name}: {} bytes of {}", text.len(), bytes.len());
             assert!(name != "zillow-map-compose.xml" || text.len() < 2900, "{} bytes", text.len());
         }
     }

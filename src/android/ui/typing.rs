@@ -15,6 +15,7 @@ use crate::{
 
 /// How much is deleted from a field that cannot be read, before Android 13.
 const ASSUMED_LENGTH: usize = 250;
+const FIELD_LEFT: &str = "the field left the screen";
 
 /// What to type, and where. See [`Ui::type_text`].
 #[derive(Clone)]
@@ -57,10 +58,6 @@ impl Typing {
     /// Whether to read the field back, as is done by default.
     pub fn read_back(self, read_back: bool) -> Self {
         Self { read_back, ..self }
-    }
-
-    pub(super) fn content(&self) -> &str {
-        &self.text
     }
 }
 
@@ -109,9 +106,17 @@ impl fmt::Display for Typed {
 impl Ui<'_> {
     /// Types, and reads the field back. If it differs the error is `VERIFY_FAILED`, and Enter is not pressed.
     pub async fn type_text(&self, typing: Typing) -> Result<Typed> {
+        self.type_after_tap(None, typing).await
+    }
+
+    /// A field that has just been `tapped` needs no look to find it.
+    pub(super) async fn type_after_tap(&self, tapped: Option<Node>, typing: Typing) -> Result<Typed> {
         let input = self.device.input();
-        let route = input.route_for(&typing.text).await?;
-        let field = self.enter_field(&typing).await?;
+        let route = self.route_for(&typing).await?;
+        let field = match tapped.filter(|node| node.is_editable() && !typing.secret && typing.field.is_none()) {
+            Some(field) => self.move_to_end(&field, &typing).await.map(|()| Some(field))?,
+            None => self.enter_field(&typing).await?,
+        };
         let before = field.as_ref().map(Node::value);
         if typing.clear {
             input.clear(before.filter(|text| !text.is_empty()).map_or(ASSUMED_LENGTH, units)).await?;
@@ -122,10 +127,30 @@ impl Ui<'_> {
         if typing.read_back {
             (typed.read_back, typed.retyped) = self.verify(&typing, field.as_ref(), route).await?;
         }
-        if typing.submit {
+        // Enter would press whatever has the focus on the screen that came instead.
+        if typing.submit && typed.read_back == unchecked(FIELD_LEFT) {
+            (typed.read_back, typed.submitted) = (unchecked(&format!("{FIELD_LEFT}, so Enter was not pressed")), false);
+        }
+        if typed.submitted {
             input.press(&[Key::ENTER]).await?;
         }
         Ok(typed)
+    }
+
+    /// How the text can be typed, if all of it can.
+    pub(super) async fn route_for(&self, typing: &Typing) -> Result<Route> {
+        if typing.secret && typing.text.contains(['\n', '\r', '\t']) {
+            let cause =
+                "the secret holds a tab or a line end, which would leave the password field, so nothing was typed";
+            return Err(Error::invalid(cause));
+        }
+        self.device.input().route_for(&typing.text).await
+    }
+
+    /// A tap leaves the caret where it landed.
+    async fn move_to_end(&self, field: &Node, typing: &Typing) -> Result<()> {
+        let appends = field.is_editable() && !field.value().is_empty() && !typing.clear;
+        self.device.input().press(appends.then_some(Key::MOVE_END).as_slice()).await
     }
 
     /// Puts the caret in the field, and returns the field if it is known.
@@ -143,9 +168,7 @@ impl Ui<'_> {
             if !node.focused {
                 self.tap_in(snapshot, target).await?;
             }
-            if node.is_editable() && !node.value().is_empty() && !typing.clear {
-                self.device.input().press(&[Key::MOVE_END]).await?;
-            }
+            self.move_to_end(&node, typing).await?;
             if node.is_editable() && !typing.secret {
                 return Ok(Some(node));
             }
@@ -181,11 +204,11 @@ impl Ui<'_> {
             };
             let same_field = field.reference.and_then(|reference| snapshot.get(reference));
             let Some(now) = same_field.or_else(|| snapshot.focused().filter(|node| node.is_editable())) else {
-                return Ok((unchecked("the field left the screen"), retyped));
+                return Ok((unchecked(FIELD_LEFT), retyped));
             };
             match judge(before, &typing.text, now) {
                 Verdict::Fine(read_back) => return Ok((read_back, retyped)),
-                Verdict::Wrong if same_field.is_none() => return Ok((unchecked("the field left the screen"), retyped)),
+                Verdict::Wrong if same_field.is_none() => return Ok((unchecked(FIELD_LEFT), retyped)),
                 Verdict::StartLost if !retyped && now.focused && same_field.is_some() => {
                     self.device.input().clear(units(now.value())).await?;
                     self.device.input().text_by(route, &typing.text).await?;

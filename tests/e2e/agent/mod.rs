@@ -1,6 +1,14 @@
 //! An agent's loop over MCP: looking, acting, launching and reading the log.
 
+mod apps;
+mod gestures;
 mod jobs;
+mod listing;
+mod logs;
+mod pictures;
+mod tapping;
+mod trees;
+mod typing;
 
 use std::time::Duration;
 

@@ -13,6 +13,7 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StartApp {
+    /// A word of the name gets suggestions
     package_name: PackageName,
     activity: Option<ActivityName>,
     #[schemars(extend("default" = true))]

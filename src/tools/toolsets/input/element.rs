@@ -1,7 +1,7 @@
 //! Acting on an element of the UI tree.
 
 use crate::{
-    android::ui::Direction,
+    android::ui::{Change, Direction},
     tools::{prelude::*, toolsets::screen::Criteria},
 };
 
@@ -23,7 +23,14 @@ impl Tool for TapElement {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let target = self.criteria.target(self.r#ref.as_deref(), self.index)?;
-        call.act(self.observe, call.device().await?.ui().tap(target)).await.map(Reply::from)
+        let device = call.device().await?;
+        let acted = call.act(self.observe, device.ui().tap(target)).await?;
+        let ignored = acted.observation.as_ref().is_some_and(|seen| matches!(seen.change, Ok(Change::None)));
+        let mut reply = Reply::from(acted);
+        if ignored && device.is_tv().await == Ok(true) {
+            reply.text += "\nNext: TV apps often ignore taps. Use adb_focus_element with select.";
+        }
+        Ok(reply)
     }
 }
 

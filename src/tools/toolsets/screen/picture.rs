@@ -137,7 +137,7 @@ impl Shot {
     async fn take(screen: Screen<'_>) -> Result<(Frame, Self)> {
         let frame = match screen.capture().await {
             // Through Android 13 a protected window fails the capture instead of blacking it out.
-            Err(error) if error.code() == Code::CommandFailed => {
+            Err(error) if matches!(error.code(), Code::CommandFailed | Code::PermissionDenied) => {
                 return Err(match screen.why_blank().await {
                     Blank::Unexplained => error,
                     cause => Error::new(Code::PermissionDenied, format!("there is no picture: {cause}"))

@@ -160,6 +160,14 @@ fn broadcast(process: &Process, intent: &Intent) -> Exit {
 }
 
 pub(super) fn monkey(process: &mut Process, arguments: &[&str]) -> Exit {
+    if let ["-f", script, "1"] = arguments {
+        let script = process.read_file(script).map_err(|_| Stop::Unknown)?;
+        let script = String::from_utf8_lossy(&script);
+        let pinch = script.lines().find(|line| line.starts_with("PinchZoom(")).ok_or(Stop::Unknown)?;
+        process.model().pinches.push(pinch.into());
+        process.model().settings.insert("system/accelerometer_rotation".into(), "1".into());
+        return process.line("Events injected: 24");
+    }
     let mut options = Options::parse(arguments, "-p= -c= -v --pct-syskeys=")?;
     if std::mem::take(&mut options.operands) != ["1"] || !options.has("-p") {
         return Err(Stop::Unknown);

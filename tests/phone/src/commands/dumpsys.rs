@@ -15,6 +15,8 @@ fn dump(model: &Model, arguments: &[&str]) -> Result<String, Stop> {
     Ok(match arguments {
         ["window", rest @ ..] => window::dump(model, rest)?,
         ["activity"] | ["activity", "activities"] => activities(model),
+        ["activity", "processes", ..] => processes(model),
+        ["meminfo", name] if !name.starts_with('-') => memory(model, name),
         ["input_method"] => input_method(model),
         ["power"] => format!(
             "POWER MANAGER (dumpsys power)\n\nPower Manager State:\n  mWakefulness={}\n  mIsPowered=true\n",
@@ -85,6 +87,29 @@ fn activities(model: &Model) -> String {
             model.locked
         ),
     }
+}
+
+fn processes(model: &Model) -> String {
+    let running = model.packages.iter().filter_map(|(name, package)| Some((name, package.pid?, package.uid - 10_000)));
+    let lines = running.enumerate().map(|(rank, (name, pid, user))| {
+        let [state, reason] = match *name == model.front().package {
+            true => ["fore  T/A/TOP ", "top-activity"],
+            false => ["cch   B/ /CAC ", "cch-act"],
+        };
+        format!("    Proc #{rank:2}: {state} trm: 0 {pid}:{name}/u0a{user} ({reason})\n")
+    });
+    let heading = "ACTIVITY MANAGER RUNNING PROCESSES (dumpsys activity processes)";
+    format!("{heading}\n  Process LRU list (sorted by oom_adj):\n{}", lines.collect::<String>())
+}
+
+fn memory(model: &Model, name: &str) -> String {
+    let Some(pid) = model.packages.get(name).and_then(|package| package.pid) else {
+        return format!("No process found for: {name}\n");
+    };
+    format!(
+        "** MEMINFO in pid {pid} [{name}] **\n        TOTAL    48000    30000\n\n App Summary\n           \
+         Java Heap:     7000\n         Native Heap:     9000\n            Graphics:     4000\n"
+    )
 }
 
 fn input_method(model: &Model) -> String {

@@ -1,4 +1,4 @@
-//! `input`.
+//! `input`, and `getevent` as a list of input devices.
 
 use super::{Options, number};
 use crate::model::key_code;
@@ -40,6 +40,12 @@ pub(super) fn run(process: &mut Process, mut arguments: &[&str]) -> Exit {
         _ => return Err(Stop::Unknown),
     }
     Ok(0)
+}
+
+pub(super) fn devices(process: &mut Process, arguments: &[&str]) -> Exit {
+    let ["-p"] = arguments else { return Err(Stop::Unknown) };
+    process
+        .line("add device 1: /dev/input/event0\n  name:     \"gpio-keys\"\n  events:\n    KEY (0001): 0072  0073  0074")
 }
 
 fn type_text(process: &Process, text: &str) -> Exit {

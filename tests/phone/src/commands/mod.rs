@@ -40,6 +40,7 @@ pub(crate) const FRAMEWORK: &[Command] = &[
     ("am", 1, am::run),
     ("cmd", 24, cmd::run),
     ("dumpsys", 1, dumpsys::run),
+    ("getevent", 1, input::devices),
     ("getprop", 1, properties::get),
     ("ime", 1, ime::run),
     ("input", 1, input::run),

@@ -110,6 +110,8 @@ pub struct Model {
     pub taps: Vec<Tap>,
     /// Every key code pressed.
     pub keys: Vec<u32>,
+    /// The `PinchZoom` line of every `monkey` script.
+    pub pinches: Vec<String>,
 
     pub(crate) log: Vec<Record>,
     /// Records before this index have been cleared.
@@ -184,6 +186,7 @@ impl Model {
             numbers: BTreeMap::new(),
             taps: Vec::new(),
             keys: Vec::new(),
+            pinches: Vec::new(),
             log: Vec::new(),
             log_start: 0,
             dropbox: Vec::new(),
