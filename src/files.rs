@@ -92,3 +92,16 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
 pub(crate) fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
+
+/// A file's SHA-256, in hexadecimal.
+pub(crate) fn sha256(path: &Path) -> io::Result<String> {
+    use io::BufRead;
+    use sha2::Digest;
+    let (mut file, mut hash) = (io::BufReader::with_capacity(256 << 10, fs::File::open(path)?), sha2::Sha256::new());
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        let length = chunk.len();
+        hash.update(chunk);
+        file.consume(length);
+    }
+    Ok(crate::hex(&hash.finalize()))
+}

@@ -5,8 +5,11 @@ pub mod apps;
 mod battery;
 mod bugreport;
 mod capabilities;
+pub mod comparison;
+pub mod files;
 mod foreground;
 mod geometry;
+pub(crate) mod indented;
 pub mod input;
 pub mod logs;
 mod memory;
@@ -16,8 +19,11 @@ mod processes;
 mod properties;
 pub(crate) mod quoted;
 mod ready;
+mod rights;
 pub mod screen;
 mod self_test;
+#[cfg(feature = "sqlite")]
+pub mod sqlite;
 pub mod testing;
 pub mod ui;
 mod window;
@@ -31,5 +37,6 @@ pub use self::{
     names::PackageName,
     notifications::Notification,
     properties::Properties,
+    rights::Actor,
     window::{Window, WindowState},
 };

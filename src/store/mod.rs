@@ -1,11 +1,17 @@
 //! What is kept on disk, in a data folder that only the user can enter.
 
+mod apk_archive;
+mod ledger;
 pub(crate) mod results;
 mod shelf;
 
 use std::path::{Path, PathBuf};
 
-pub use self::shelf::{Listing, Record, Saved, Shelf};
+pub use self::{
+    apk_archive::ApkArchive,
+    ledger::{History, Ledger, Operation},
+    shelf::{Listing, Record, Saved, Shelf},
+};
 use crate::{Client, Error, Result, files};
 
 /// The data folder. See [`Client::store`].

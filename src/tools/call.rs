@@ -56,6 +56,14 @@ impl Call {
         }
     }
 
+    /// The target's serial, for its stored records. One that is named need not be connected.
+    pub async fn target_serial(&self) -> Result<String> {
+        match self.device().await {
+            Ok(device) => Ok(device.serial().into()),
+            Err(error) => self.named_device().map(Into::into).ok_or(error),
+        }
+    }
+
     /// The `device` argument.
     pub fn named_device(&self) -> Option<&str> {
         self.0.named_device.as_deref()
@@ -117,6 +125,11 @@ impl Call {
     /// The effect that the policy admitted.
     pub fn effect(&self) -> Effect {
         self.0.admitted_as.get().map_or(Effect::Read, |intent| intent.effect)
+    }
+
+    /// The devices that the policy admitted, for a tool that acts on several.
+    pub fn admitted_serials(&self) -> Vec<String> {
+        self.0.admitted_as.get().map(|intent| intent.serials.clone()).unwrap_or_default()
     }
 
     /// Where a long call puts its news. `adb_job_output` reads them if it becomes a job.

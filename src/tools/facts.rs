@@ -1,7 +1,5 @@
 //! Any value as compact text: a line a field, and a table for a list of flat records.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 /// A nested record whose fields fit in this many bytes takes one line.
@@ -21,16 +19,16 @@ fn block(out: &mut String, value: &Value, indent: &str) {
             for (key, value) in fields.iter().filter(|(key, value)| *key != "errors" || !is_empty(value)) {
                 let key = crate::printable(key);
                 match inline(value) {
-                    Some(text) => drop(writeln!(out, "{indent}{key}: {text}")),
+                    Some(text) => *out += &format!("{indent}{key}: {text}\n"),
                     None => {
-                        writeln!(out, "{indent}{key}:").ok();
+                        *out += &format!("{indent}{key}:\n");
                         block(out, value, &deeper);
                     }
                 }
             }
         }
         Value::Array(items) => match table(items) {
-            Some(rows) => rows.iter().for_each(|row| drop(writeln!(out, "{indent}{row}"))),
+            Some(rows) => out.extend(rows.iter().map(|row| format!("{indent}{row}\n"))),
             None => items.iter().for_each(|item| {
                 let start = out.len();
                 block(out, item, &deeper);
@@ -40,10 +38,10 @@ fn block(out: &mut String, value: &Value, indent: &str) {
             }),
         },
         Value::String(text) => {
-            text.lines().for_each(|line| drop(writeln!(out, "{indent}{}", crate::printable(&line.replace('\t', " ")))));
+            out.extend(text.lines().map(|line| format!("{indent}{}\n", crate::printable(&line.replace('\t', " ")))));
         }
         Value::Null => {}
-        scalar => drop(writeln!(out, "{indent}{scalar}")),
+        scalar => *out += &format!("{indent}{scalar}\n"),
     }
 }
 

@@ -91,7 +91,9 @@ impl Reply {
         match (self.value)() {
             Value::Object(fields) => {
                 let object = object.as_object_mut().expect("an object");
-                fields.into_iter().for_each(|(key, value)| drop(object.entry(key).or_insert(value)));
+                for (key, value) in fields {
+                    object.entry(key).or_insert(value);
+                }
             }
             Value::Null => {}
             other => object["result"] = other,

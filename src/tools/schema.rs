@@ -57,7 +57,9 @@ fn plain(node: Value) -> Map<String, Value> {
             [only] => only.clone(),
             _ => Map::from_iter([("type".into(), "string".into()), ("enum".into(), values.collect())]),
         };
-        merged.into_iter().for_each(|(key, value)| drop(node.entry(key).or_insert(value)));
+        for (key, value) in merged {
+            node.entry(key).or_insert(value);
+        }
     }
     if let Some(only) = node.shift_remove("const") {
         node.insert("enum".into(), json!([only]));

@@ -5,6 +5,7 @@ mod support;
 
 mod adb_commands;
 mod agent;
+mod apps;
 mod faults;
 mod frames;
 mod host_paths;
@@ -13,6 +14,7 @@ mod logcat;
 mod policy;
 mod protocol;
 mod reach;
+mod several;
 mod shell;
 mod test_runs;
 mod tunnels;

@@ -7,6 +7,7 @@ mod adbd;
 mod apart;
 mod differential;
 mod library;
+mod files;
 mod pairing;
 mod servers;
 mod terminal;

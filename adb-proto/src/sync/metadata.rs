@@ -33,6 +33,8 @@ pub struct Metadata {
     pub size: u64,
     /// Seconds since 1970.
     pub mtime: i64,
+    /// Its owner, on devices that say.
+    pub uid: Option<u32>,
     /// File system and inode, where the device tells.
     pub identity: Option<(u64, u64)>,
 }
@@ -87,14 +89,14 @@ impl Metadata {
         if !v2 {
             let mut record = &read_array::<12>(input)?[..];
             let [mode, size, mtime] = std::array::from_fn(|_| record.get_u32_le());
-            let metadata = Self { mode, size: size.into(), mtime: mtime.into(), identity: None };
+            let metadata = Self { mode, size: size.into(), mtime: mtime.into(), uid: None, identity: None };
             return Ok(if mode == 0 { Err(Errno::MISSING) } else { Ok(metadata) });
         }
         let mut record = &read_array::<68>(input)?[..];
         let errno = record.get_u32_le();
         let identity = Some((record.get_u64_le(), record.get_u64_le()));
-        let [mode, _links, _uid, _gid] = std::array::from_fn(|_| record.get_u32_le());
+        let [mode, _links, uid, _gid] = std::array::from_fn(|_| record.get_u32_le());
         let (size, _atime, mtime) = (record.get_u64_le(), record.get_i64_le(), record.get_i64_le());
-        Ok(if errno == 0 { Ok(Self { mode, size, mtime, identity }) } else { Err(Errno(errno)) })
+        Ok(if errno == 0 { Ok(Self { mode, size, mtime, uid: Some(uid), identity }) } else { Err(Errno(errno)) })
     }
 }

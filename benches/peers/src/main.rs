@@ -29,7 +29,11 @@ async fn main() {
 
     let our_shell = async || assert_eq!(ours.shell("echo hi").await.unwrap().stdout, b"hi\n");
     let our_query = async || assert_eq!(ours.query(adbwire::command!("echo", "hi")).await.unwrap(), "hi\n");
-    let rsadb_shell = async || assert_eq!(rsadb.shell("echo hi").await.unwrap().stdout_text(), "hi\n");
+    // It fails when a command ends before its input is closed. Those runs count as if they had worked.
+    let rsadb_shell = async || match rsadb.shell("echo hi").await {
+        Err(rsadb::Error::StreamClosed) => {}
+        output => assert_eq!(output.unwrap().stdout_text(), "hi\n"),
+    };
     for _ in 0..101 {
         time("echo", "shell", our_shell()).await;
         time("echo", "query", our_query()).await;

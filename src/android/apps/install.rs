@@ -97,17 +97,17 @@ impl Install<'_> {
 
     /// Allows a lower version than the installed one.
     pub fn downgrade(self, downgrade: bool) -> Self {
-        self.options(downgrade.then_some("-d"))
+        self.flag("-d", downgrade)
     }
 
     /// Allows an APK that is marked as for tests only, as those that an IDE builds are.
     pub fn allow_test(self, allow: bool) -> Self {
-        self.options(allow.then_some("-t"))
+        self.flag("-t", allow)
     }
 
     /// Grants every runtime permission that the app asks for.
     pub fn grant_permissions(self, grant: bool) -> Self {
-        self.options(grant.then_some("-g"))
+        self.flag("-g", grant)
     }
 
     /// Adds options of `pm install`, such as `--user` and `10`.
@@ -119,6 +119,11 @@ impl Install<'_> {
     /// Calls `observer` as the files are sent.
     pub fn progress(self, observer: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         Self { observer: Some(Arc::new(observer)), ..self }
+    }
+
+    fn flag(mut self, flag: &str, on: bool) -> Self {
+        self.options.retain(|option| option != flag);
+        self.options(on.then_some(flag))
     }
 
     async fn run(mut self) -> Result<Installed> {
@@ -133,7 +138,7 @@ impl Install<'_> {
         }
         // Before Android 6 every permission is granted at install, and the option is unknown.
         if self.options.iter().any(|option| option == "-g") && device.api_level().await? < 23 {
-            self.options.retain(|option| option != "-g");
+            self = self.grant_permissions(false);
         }
         device.count_action();
         let deadline = Instant::now() + device.timeout();
@@ -168,7 +173,7 @@ impl fmt::Display for Installed {
     }
 }
 
-fn inspect(files: Vec<PathBuf>) -> Result<(Vec<Part>, Manifest)> {
+pub(super) fn inspect(files: Vec<PathBuf>) -> Result<(Vec<Part>, Manifest)> {
     let (mut parts, mut manifests) = (Vec::new(), Vec::new());
     for path in files {
         if !path.extension().is_some_and(|extension| COMPANIONS.iter().any(|companion| extension == *companion)) {

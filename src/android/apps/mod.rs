@@ -1,18 +1,29 @@
 //! Installing, starting and stopping apps.
 
+mod components;
 mod install;
+mod intent;
 mod launch;
 mod link;
 mod list;
 mod manifest;
+mod package;
+mod permissions;
+mod recorded;
+mod splits;
 
 pub(crate) use self::launch::ensure_survived;
 pub use self::{
+    components::Component,
     install::{Install, Installed},
+    intent::IntentWords,
     launch::{ActivityName, Launched, Started, Stopped},
     link::Link,
     list::Origin,
     manifest::Manifest,
+    package::{PackageInfo, Permission, PermissionKind},
+    permissions::PermissionName,
+    splits::{Module, Split},
 };
 use crate::Device;
 

@@ -49,7 +49,7 @@ impl Output {
     }
 
     /// Adds an event, and says whether it was the last.
-    pub(super) fn absorb(&mut self, event: Event) -> Result<bool> {
+    pub(crate) fn absorb(&mut self, event: Event) -> Result<bool> {
         match event {
             Event::Stdout(data) => self.stdout.extend_from_slice(&data),
             Event::Stderr(data) => self.stderr.extend_from_slice(&data),

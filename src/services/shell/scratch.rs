@@ -44,6 +44,11 @@ impl Scratch {
         Ok(())
     }
 
+    /// Has one more path removed with the folders.
+    pub async fn adopt(&mut self, path: &[u8]) -> Result<()> {
+        self.shell.run_in_place(&Command::script(r#"set -- "$@""#).arg_bytes(path)).await.map(drop)
+    }
+
     /// Removes the folders now, and not some time after the shell is dropped.
     pub async fn remove(mut self) -> Result<()> {
         self.shell.run_in_place(&Command::script(r#"rm -rf "$@"; trap - EXIT"#)).await.map(drop)

@@ -84,7 +84,7 @@ fn sort_out(level: Vec<Found>, plan: &mut Plan) -> Vec<Found> {
                 continue;
             }
         };
-        let Metadata { mode, size, mtime, identity } = facts;
+        let Metadata { mode, size, mtime, identity, .. } = facts;
         let item = Item { local: found.local.clone(), remote: found.remote.clone(), mode, size, mtime };
         match facts.kind() {
             Kind::File => plan.files.push(item),

@@ -137,6 +137,9 @@ impl FileSystem {
         }
         files.insert("/storage/self/primary", Kind::Link("/storage/emulated/0".into()), 0o777);
         files.insert("/sdcard", Kind::Link("/storage/self/primary".into()), 0o644);
+        let mounts =
+            "/dev/root / ext4 ro 0 0\n/dev/block/dm-5 /data f2fs rw 0 0\n/dev/fuse /storage/emulated fuse rw 0 0\n";
+        files.put("/proc/mounts", mounts);
         files.put("/system/etc/hosts", "127.0.0.1       localhost\n");
         files.put("/system/etc/event-log-tags", crate::model::EVENT_TAGS);
         files

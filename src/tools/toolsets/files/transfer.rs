@@ -2,7 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Transfer, store::safe_name, tools::prelude::*};
+use super::noted;
+use crate::{
+    Transfer,
+    android::files::DevicePath,
+    store::{Operation, safe_name},
+    tools::{ledger::recorded, prelude::*},
+};
 
 const SKIPS_NAMED: usize = 10;
 
@@ -11,18 +17,28 @@ const SKIPS_NAMED: usize = 10;
 #[serde(rename_all = "camelCase")]
 pub struct Push {
     local_path: String,
-    /// Absolute
-    remote_path: String,
+    remote_path: DevicePath,
 }
 
 impl Tool for Push {
     const SPEC: Spec = Spec::new("adb_push", Effect::Destructive);
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let paths = call.paths();
-        let push = call.device().await?.push(paths.readable(&self.local_path)?, &self.remote_path);
-        let transfer = push.guard(move |path| paths.readable(path).map(drop)).progress(call.observer()).await?;
-        Ok(Reply::new(summary("Pushed", &transfer), transfer))
+        let operation = Operation::new("push", call.device().await?.serial());
+        let target = Some(format!("{} to {}", self.local_path, self.remote_path));
+        recorded(call, Operation { target, ..operation }, self.push(call).await).await
+    }
+}
+
+impl Push {
+    async fn push(&self, call: &Call) -> Result<Reply> {
+        let (paths, device) = (call.paths(), call.device().await?);
+        let local = paths.readable(&self.local_path)?;
+        let guard = move |path: &Path| paths.readable(path).map(drop);
+        let pushed =
+            device.files().push(&local, &self.remote_path, |push| push.guard(guard).progress(call.observer())).await?;
+        let free = pushed.free_bytes.map(|free| format!("\n{} is free", crate::human_size(free))).unwrap_or_default();
+        Ok(Reply::new(summary("Pushed", &pushed.transfer) + &free + &noted(pushed.caveat), pushed))
     }
 }
 

@@ -2,7 +2,10 @@
 
 use std::{fmt, time::Duration};
 
-use crate::{Device, Event, Output, tools::prelude::*};
+use crate::{
+    Device, Event, Output,
+    tools::{prelude::*, several},
+};
 
 /// How much of one command's output is kept.
 const KEPT: usize = 5 << 20;
@@ -28,8 +31,53 @@ impl Tool for Shell {
     }
 }
 
+/// Run a shell command as root (uid 0). Returns exit code, stdout and stderr.
+#[derive(Deserialize, JsonSchema)]
+pub struct RootShell {
+    #[serde(flatten)]
+    shell: Shell,
+}
+
+impl Tool for RootShell {
+    const SPEC: Spec = Spec::new("adb_root_shell", Effect::Destructive);
+
+    async fn intent(&self, call: &Call) -> Result<Intent> {
+        self.shell.intent(call).await
+    }
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let device = call.device().await?;
+        let command = device.as_root().await?.shell_command(&self.shell.command);
+        Ok(Reply::of(Ran::on(device, &command.to_string(), self.shell.timeout).await?))
+    }
+}
+
+/// Run one shell command on several devices at once.
+#[derive(Deserialize, JsonSchema)]
+pub struct MultiShell {
+    #[serde(flatten)]
+    shell: Shell,
+    /// Serials. By default all that are ready
+    #[serde(default)]
+    devices: Vec<String>,
+}
+
+impl Tool for MultiShell {
+    const SPEC: Spec = Spec::new("adb_multi_shell", Effect::Destructive).without_device();
+
+    async fn intent(&self, call: &Call) -> Result<Intent> {
+        Ok(several::intent(call, Self::SPEC.effect, &self.devices).await?.running(&self.shell.command))
+    }
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        let Shell { command, timeout } = &self.shell;
+        let results = several::each(call, |device| async move { Ran::on(&device, command, *timeout).await }).await;
+        Ok(results.listed("Ran", Ran::to_string))
+    }
+}
+
 /// A command that ended. A non-zero exit is data, not an error.
-#[derive(Debug, Serialize)]
+#[derive(Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Ran {
     pub exit_code: u8,

@@ -57,7 +57,7 @@ pub(super) fn stat(process: &mut Process, arguments: &[&str]) -> Exit {
     let options = Options::parse(arguments, "-L -c=")?;
     let mut pieces = options.value("-c").ok_or(Stop::Unknown)?.split('%');
     let (start, fields) = (pieces.next().unwrap_or_default(), pieces.collect::<Vec<_>>());
-    if !fields.iter().all(|field| field.starts_with(['a', 'f', 'F', 'n', 's', 'u', 'Y'])) {
+    if !fields.iter().all(|field| field.starts_with(['a', 'f', 'F', 'g', 'G', 'n', 's', 'u', 'U', 'X', 'Y', 'Z'])) {
         return Err(Stop::Unknown);
     }
     each_path(process, "stat", &options.operands, |files, path, given| {
@@ -68,7 +68,8 @@ pub(super) fn stat(process: &mut Process, arguments: &[&str]) -> Exit {
             "F" => type_names(&entry).1.into(),
             "n" => given.into(),
             "s" => entry.size().to_string(),
-            "u" => entry.owner.to_string(),
+            "u" | "g" => entry.owner.to_string(),
+            "U" | "G" => if entry.owner == 0 { "root" } else { "shell" }.into(),
             _ => entry.mtime.to_string(),
         };
         Ok(format!("{start}{}\n", fields.iter().map(|field| value(&field[..1]) + &field[1..]).collect::<String>()))

@@ -1,0 +1,104 @@
+//! Installs that can be undone: each is entered in the ledger, with a copy of its APKs.
+
+use std::path::PathBuf;
+
+use super::{Apps, Install, Installed, Manifest};
+use crate::{
+    Code, Error, Result,
+    android::PackageName,
+    store::{Operation, Store},
+};
+
+impl<'a> Apps<'a> {
+    /// Installs APKs and enters that in `store`'s ledger, failure included, so that it can be rolled back.
+    ///
+    /// An app that the ledger does not know yet is first fetched from the device. A ledger that cannot be
+    /// written does not stop the install: the second value says what could not be kept.
+    pub async fn install_recorded(
+        &self,
+        store: &Store,
+        apks: Vec<PathBuf>,
+        configure: impl FnOnce(Install<'a>) -> Install<'a>,
+    ) -> Result<(Installed, Option<Error>)> {
+        let files = apks.clone();
+        let manifest = crate::offload(move || super::install::inspect(files)).await?.1;
+        let first_copy = async {
+            let is_known = self.good_sets(store, &manifest.package).await?.next().is_some();
+            if is_known { Ok(()) } else { self.keep_installed(store, &manifest.package).await.map(drop) }
+        };
+        let (first_copy, set) = tokio::join!(first_copy, store.apk_archive().add(apks.clone()));
+        let installed = configure(self.install_splits(&apks)).await;
+        let target = apks.iter().map(|apk| apk.to_string_lossy()).collect::<Vec<_>>().join(", ");
+        let record = Operation { target: Some(target), sha256: set.clone().ok(), ..self.record("install", &manifest) };
+        let recorded = store.ledger().append(record.ended(&installed)).await;
+        Ok((installed?, first_copy.err().or(set.err()).or(recorded.err())))
+    }
+
+    /// Installs the latest good APK set that differs from the installed one, or that of the entry `id`.
+    ///
+    /// It restores code and not data, and never uninstalls to force a downgrade.
+    pub async fn roll_back(&self, store: &Store, package: &PackageName, id: Option<&str>) -> Result<Installed> {
+        let installed = self.keep_installed(store, package).await?;
+        let is_wanted = |entry: &Operation| id.map_or(entry.sha256 != installed, |id| entry.id == id);
+        let entry = self.good_sets(store, package).await?.rfind(is_wanted).ok_or_else(|| {
+            Error::new(Code::NotFound, format!("the ledger has no such good install of {package} on this device"))
+        })?;
+        let restore = async {
+            let apks = store.apk_archive().get(entry.sha256.as_deref().unwrap_or_default()).await?;
+            let restored = self.install_splits(apks).downgrade(true).allow_test(true).await?;
+            match self.info(package).await?.version_code {
+                now if now == restored.manifest.version_code => Ok(restored),
+                now => Err(Error::new(Code::VerifyFailed, format!("the device now has version code {now:?}"))),
+            }
+        };
+        let restored = restore.await;
+        let Operation { id, package, version_code, version_name, sha256, .. } = entry;
+        let (target, blank) = (Some(id), Operation::new("rollback", self.device.serial()));
+        let record = Operation { target, package, version_code, version_name, sha256, ..blank };
+        store
+            .ledger()
+            .append(record.ended(&restored))
+            .await
+            .map_err(|error| error.context("it ran, but is not on record"))?;
+        restored
+    }
+
+    /// Keeps a copy of what is installed, and returns its hash. `None` if the app is not installed.
+    async fn keep_installed(&self, store: &Store, package: &PackageName) -> Result<Option<String>> {
+        let parent = store.folder("apk-archive")?;
+        let folder =
+            tempfile::Builder::new().prefix(".").tempdir_in(&parent).map_err(|error| Error::local(&parent, error))?;
+        let apks: Vec<PathBuf> = match self.extract(package, folder.path()).await {
+            Err(error) if error.code() == Code::PackageNotFound => return Ok(None),
+            files => files?.into_iter().map(|(path, _)| path).collect(),
+        };
+        let hash = Some(store.apk_archive().add(apks.clone()).await?);
+        if self.good_sets(store, package).await?.all(|entry| entry.sha256 != hash) {
+            let manifest = crate::offload(move || super::install::inspect(apks)).await?.1;
+            store.ledger().append(Operation { sha256: hash.clone(), ..self.record("found", &manifest) }).await?;
+        }
+        Ok(hash)
+    }
+
+    async fn good_sets(
+        &self,
+        store: &Store,
+        package: &str,
+    ) -> Result<impl DoubleEndedIterator<Item = Operation> + use<>> {
+        let mut history = store.ledger().history(self.device.serial(), Some(package)).await?.operations;
+        history.retain(|entry| entry.succeeded() && entry.sha256.is_some());
+        Ok(history.into_iter())
+    }
+
+    fn record(&self, operation: &str, manifest: &Manifest) -> Operation {
+        Operation::new(operation, self.device.serial()).of_app(manifest)
+    }
+}
+
+impl Operation {
+    /// Fills in the package and version.
+    pub fn of_app(self, manifest: &Manifest) -> Self {
+        let (package, version_name) = (Some(manifest.package.to_string()), manifest.version_name.clone());
+        Self { package, version_name, version_code: manifest.version_code, ..self }
+    }
+}
