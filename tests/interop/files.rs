@@ -157,7 +157,7 @@ fn missing_and_forbidden_are_errors_and_not_empty_answers() {
     );
     set_mode(&closed, 0o700);
 
-    put(&rig, "sdcard/binary", b"\0needle");
+    put(&rig, "sdcard/binary", b"\0\nneedle");
     symlink("binary", rig.root().join("sdcard/link")).unwrap();
     assert_has!(mcp.ok("adb_cat", json!({"path": "/sdcard/binary"})), "binary", "adb_pull");
     assert_has!(mcp.ok("adb_ls", json!({"details": true})), "link@ -> binary", "closed/");
