@@ -92,7 +92,7 @@ def logs(bench: Bench) -> None:
     (bench.device / "device/records").write_bytes(b"".join(records))
     copies = 10
     stand_in_for_logcat(bench, "exec cat" + " /device/records" * copies)
-    for label, options in [("parsed and filtered", ["NetworkBattery:W", "*:S"]), ("parsed and printed", [])]:
+    for label, options in [("parsed and filtered", ["NetworkBattery:W", "*:E"]), ("parsed and printed", [])]:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         assert bench.adbwire("logcat", "-d", *options).count(b"\n") > copies
         rate = len(records) * copies / (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / 1e6
