@@ -11,6 +11,7 @@ mod library;
 mod pairing;
 mod servers;
 mod terminal;
+mod typing;
 mod usb;
 
 /// What most tests need.

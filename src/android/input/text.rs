@@ -94,9 +94,11 @@ impl Input<'_> {
 
         // This shell puts the keyboard back if the call is cancelled, or the link or this program dies.
         let mut guard = KeptShell::open(&*self.device.session().await?).await?;
-        let on_exit = command!("trap", restore.clone().syntax(">/dev/null 2>&1"), "EXIT");
-        let switch = on_exit.then(Command::script("trap 'exit 1' HUP PIPE TERM"));
-        let switch = switch.then(command!("ime", "enable", HELPER)).then(command!("ime", "set", HELPER));
+        // Each trap does the work itself: an idle mksh that is hung up on never gets through its `EXIT` trap.
+        let on_end = Command::script("trap '' HUP PIPE TERM; trap - EXIT; exec >/dev/null 2>&1");
+        let on_end = on_end.then(restore.clone()).then(Command::script("exit 1"));
+        let traps = command!("trap", on_end, "EXIT", "HUP", "PIPE", "TERM");
+        let switch = traps.then(command!("ime", "enable", HELPER)).then(command!("ime", "set", HELPER));
         let typing = async {
             let switched = self.device.within_timeout("switching keyboards", guard.run_in_place(&switch)).await?;
             if current().await?.trim() != HELPER {
@@ -106,7 +108,7 @@ impl Input<'_> {
             self.each_stroke(text, broadcast).await
         };
         let typed = typing.await;
-        let restore = restore.then(Command::script("trap - EXIT"));
+        let restore = restore.then(Command::script("trap - EXIT HUP PIPE TERM"));
         let restored = self.device.within_timeout("restoring the keyboard", guard.run_in_place(&restore)).await;
         typed.and(restored)?;
         if own.contains('/') && current().await?.trim() != own {

@@ -74,12 +74,21 @@ impl fmt::Display for Change {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::testing::take, *};
+    use super::{super::testing::*, *};
 
     fn change(before: &str, now: &str) -> String {
         let mut refs = Default::default();
         let before = take(&mut refs, before);
         Change::between(Some(&before), &take(&mut refs, now).into()).to_string()
+    }
+
+    #[test]
+    fn a_real_screen_that_is_read_twice_keeps_every_ref() {
+        for (name, dump) in crate::corpus("uiautomator").into_iter().filter(|(name, _)| name.ends_with(".xml")) {
+            let mut refs = Default::default();
+            let [first, second] = [(); 2].map(|()| from_xml(&mut refs, &String::from_utf8_lossy(&dump)).unwrap());
+            assert_eq!(Change::between(Some(&first), &second.into()).to_string(), "No change on the screen.", "{name}");
+        }
     }
 
     #[test]

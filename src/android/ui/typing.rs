@@ -147,6 +147,17 @@ impl Ui<'_> {
         self.device.input().route_for(&typing.text).await
     }
 
+    /// If the tap was ignored, as on a TV, clearing would empty another field.
+    async fn ensure_no_other_field_has_focus(&self, field: &Node) -> Result<()> {
+        let Ok(now) = self.glance().await else { return Ok(()) };
+        let is_left_out = field.reference.and_then(|it| now.get(it)).is_some_and(|it| it.is_editable() && !it.focused);
+        if is_left_out && now.focused().is_some_and(Node::is_editable) {
+            let cause = format!("{} did not take the focus, so nothing was cleared or typed", field.title());
+            return Err(Error::new(Code::VerifyFailed, cause).with_hint("on a TV, use adb_focus_element first"));
+        }
+        Ok(())
+    }
+
     /// A tap leaves the caret where it landed.
     async fn move_to_end(&self, field: &Node, typing: &Typing) -> Result<()> {
         let appends = field.is_editable() && !field.value().is_empty() && !typing.clear;
@@ -167,6 +178,9 @@ impl Ui<'_> {
             }
             if !node.focused {
                 self.tap_in(snapshot, target).await?;
+                if typing.clear {
+                    self.ensure_no_other_field_has_focus(&node).await?;
+                }
             }
             self.move_to_end(&node, typing).await?;
             if node.is_editable() && !typing.secret {

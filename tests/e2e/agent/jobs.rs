@@ -49,7 +49,7 @@ fn launching_and_logging_in_takes_two_calls_and_never_shows_the_password() {
         let list = job.call("adb_batch_actions", json!({"actions": actions})).ok().text;
         job.report("Log in");
         assert_has!(list, "2. Typed, verified.", "4. Typed, verified by length.", "All notes", "Note 10");
-        assert!(job.bytes <= 1600 && !list.contains(PASSWORD));
+        assert!(job.bytes <= 1600 && job.dumps() <= 6 && !list.contains(PASSWORD));
         assert!(!mcp.finish().contains(PASSWORD));
     }
 }

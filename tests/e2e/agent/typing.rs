@@ -46,6 +46,16 @@ fn enter_is_not_pressed_if_the_field_differs_or_has_gone() {
 }
 
 #[test]
+fn a_tap_that_is_ignored_does_not_clear_another_field() {
+    let (mut mcp, phone, _host) = start();
+    let form = login_form(&mut mcp);
+    mcp.ok("adb_input_text", json!({"ref": ref_of(&form, "Email"), "text": USER}));
+    phone.reply("input tap", Reply::out(""));
+    mcp.fails("adb_input_text", json!({"ref": ref_of(&form, "Password"), "clear": true}), "VERIFY_FAILED");
+    assert_eq!(phone.model().field("username"), USER);
+}
+
+#[test]
 fn other_scripts_are_refused_whole_or_typed_through_a_keyboard_that_is_put_back() {
     let (mut mcp, phone, _host) = start();
     let typing = json!({"ref": ref_of(&login_form(&mut mcp), "Email"), "text": "Grüße שלום"});

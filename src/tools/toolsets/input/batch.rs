@@ -25,8 +25,8 @@ pub struct BatchActions {
 #[serde(rename_all = "camelCase")]
 struct Step {
     r#type: Kind,
-    /// Taps, presses: a ref or "x y". Strokes: "x1 y1 x2 y2 [ms]". pinch: "cx cy r1 r2". Else the text, secret's name,
-    /// keys or ms
+    /// tap, double_tap, long_press: a ref or "x y". text: what to type in the focused field. secret: its name.
+    /// keyevent: key names. swipe, fling, drag: "x1 y1 x2 y2 [ms]". pinch: "cx cy r1 r2". sleep: ms
     #[serde(default)]
     args: String,
     #[schemars(range(max = 5000))]

@@ -92,7 +92,7 @@ impl Picture {
         let end = self.write(text, area, if hinting || view.disabled { GREY } else { INK });
         if view.is_field() && view.focused && caret_lit {
             let (x, y) = (if hinting { area.left + MARGIN - 5 } else { end }, area.centre().1);
-            self.fill(Rect::new(x, y - 26, x + 4, y + 26), ACCENT);
+            self.fill(Rect::new(x, y - 26, x + 4, y + 26).within(area), ACCENT);
         }
         view.children.iter().for_each(|child| self.view(child, caret_lit));
     }
