@@ -1,9 +1,12 @@
 //! `adbwire mcp`
 
-use std::process::ExitCode;
+use std::{future::pending, io::IsTerminal, process::ExitCode};
+
+use futures_util::future::OptionFuture;
 
 use crate::{
     Client, Result,
+    http::HttpSettings,
     tools::{Settings, Toolbox},
 };
 
@@ -18,6 +21,8 @@ pub(super) struct Mcp {
     no_share: bool,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    network: HttpSettings,
 }
 
 impl Mcp {
@@ -25,8 +30,17 @@ impl Mcp {
         // That port asks for no credential, so it would get round any restriction.
         let shares = !self.no_share && !self.settings.restricts();
         let toolbox = Toolbox::new(client.clone(), self.settings)?;
+        let http = self.network.listen(&toolbox).await?;
+        let listens = http.is_some();
+        // A client that started us ends us. With a listener and no such client, only a signal does.
+        let stdio = async {
+            let skip = listens && std::io::stdin().is_terminal();
+            let had_client = !skip && crate::mcp::serve_stdio(toolbox.clone()).await?;
+            if listens && !had_client { pending().await } else { Ok(()) }
+        };
         let served = tokio::select! {
-            served = crate::mcp::serve_stdio(toolbox.clone()) => served,
+            served = stdio => served,
+            Some(served) = OptionFuture::from(http) => served,
             () = crate::AdbServer::share_usb(client.clone()), if shares => Ok(()),
             () = super::interrupted() => Ok(()),
         };

@@ -1,6 +1,6 @@
 //! `adbwire tool`: any tool of the catalog, with flags made from its schema.
 
-use std::{process::ExitCode, sync::Arc};
+use std::process::ExitCode;
 
 use clap::{Arg, ArgAction};
 use serde_json::{Map, Value};
@@ -9,7 +9,7 @@ use super::output;
 use crate::{
     Client, Code, Error, Result,
     android::screen::ImageFormat,
-    tools::{Caller, Entry, Operator, Outcome, Settings, Status, Toolbox, error_value, schema},
+    tools::{Caller, Entry, Outcome, Settings, Status, Toolbox, error_value, schema},
 };
 
 /// Run any tool of the catalog. With no name, list them
@@ -30,7 +30,7 @@ impl Tool {
         let matches = flags(entry).get_matches_from(self.words.iter().skip(1));
         let caller = Caller::operator(toolbox.clone());
         let Outcome { result, serial } = tokio::select! {
-            outcome = caller.call(entry.spec.name, arguments(entry, &matches), Arc::new(Operator)) => outcome,
+            outcome = caller.call_unattended(entry.spec.name, arguments(entry, &matches).into()) => outcome,
             () = super::interrupted() => Outcome { result: Err(Error::new(Code::Cancelled, "interrupted")), serial: None },
         };
         toolbox.close().await;

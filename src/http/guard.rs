@@ -72,6 +72,21 @@ impl Guard {
         routes.route("/health", get(async || "ok\n")).layer(middleware::from_fn_with_state(self.clone(), check))
     }
 
+    /// Closes routes to a browser's cookie. Every server on this host is sent that, so it must not be able to act.
+    pub fn require_token(self: &Arc<Self>, routes: Router) -> Router {
+        let check =
+            async |State(guard): State<Arc<Self>>, request: Request, next: Next| match guard.has_token(&request) {
+                true => next.run(request).await,
+                false => (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], "send the bearer token\n")
+                    .into_response(),
+            };
+        routes.route_layer(middleware::from_fn_with_state(self.clone(), check))
+    }
+
+    pub fn token(&self) -> &str {
+        &self.token
+    }
+
     /// A name could have been pointed at us by another site. An IP address could not.
     fn knows_host(&self, host: &str) -> bool {
         let Ok(authority) = host.parse::<Authority>() else { return false };
@@ -84,12 +99,15 @@ impl Guard {
         format!("adbwire-{}", self.address.port())
     }
 
-    fn has_credential(&self, request: &Request) -> bool {
+    fn has_token(&self, request: &Request) -> bool {
         let bearer = text(request, AUTHORIZATION).and_then(|value| value.split_once(' '));
+        bearer.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && same(token, &self.token))
+    }
+
+    fn has_credential(&self, request: &Request) -> bool {
         let mut cookies =
             text(request, COOKIE).unwrap_or_default().split(';').filter_map(|it| it.trim().split_once('='));
-        bearer.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && same(token, &self.token))
-            || cookies.any(|(name, value)| name == self.cookie_name() && same(value, &self.session))
+        self.has_token(request) || cookies.any(|(name, value)| name == self.cookie_name() && same(value, &self.session))
     }
 
     fn redeem_code(&self, request: &Request) -> bool {
@@ -141,7 +159,7 @@ fn same(given: &str, secret: &str) -> bool {
     given.as_bytes().ct_eq(secret.as_bytes()).into()
 }
 
-fn secret() -> String {
+pub(super) fn secret() -> String {
     format!("{:016x}{:016x}", crate::random(), crate::random())
 }
 

@@ -1,13 +1,19 @@
 //! What is served over HTTP. Every route is behind the [`Guard`].
 
+mod graphql;
 mod guard;
 pub(crate) mod mjpeg;
+mod panel;
+mod serve;
+mod sse;
+mod streamable;
+mod websocket;
 
 use std::net::SocketAddr;
 
 use tokio::net::TcpListener;
 
-pub(crate) use self::guard::Guard;
+pub(crate) use self::{guard::Guard, serve::HttpSettings};
 use crate::{Code, Error, Result};
 
 /// Reads `IP:PORT`, or `localhost:PORT`, `:PORT` or `PORT` for loopback.

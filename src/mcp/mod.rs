@@ -1,16 +1,20 @@
 //! The MCP front end. It only translates: the rules are in `tools`.
 
 mod approval;
+mod connection;
 mod stdio;
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{Arc, OnceLock},
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::FutureExt;
 use rmcp::{ErrorData, RoleServer, ServerHandler, model::*, service::RequestContext};
 
 use self::approval::Request;
-pub(crate) use self::stdio::serve_stdio;
+pub(crate) use self::{connection::Connection, stdio::serve_stdio};
 use crate::{
     Code, Error,
     android::screen::ImageFormat,
@@ -20,19 +24,45 @@ use crate::{
 /// Clients cut this at 2,048 characters.
 const INSTRUCTIONS: &str = include_str!("instructions.md");
 
-/// Serves one client.
-#[derive(Clone)]
+/// Serves one client, or one request that belongs to no session.
 pub(crate) struct Server {
-    caller: Arc<Caller>,
+    shared: Arc<Caller>,
+    /// The state that ends with this server.
+    own: OnceLock<Arc<Caller>>,
 }
 
 impl Server {
-    pub fn new(caller: Arc<Caller>) -> Self {
-        Self { caller }
+    /// Uses `shared`, until a handshake begins a session with state of its own.
+    pub fn new(shared: Arc<Caller>) -> Self {
+        Self { shared, own: OnceLock::new() }
+    }
+
+    fn for_one(caller: Arc<Caller>) -> Self {
+        Self { shared: caller.clone(), own: caller.into() }
+    }
+
+    fn caller(&self) -> &Arc<Caller> {
+        self.own.get().unwrap_or(&self.shared)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.own.get().inspect(|caller| caller.end_jobs());
     }
 }
 
 impl ServerHandler for Server {
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<InitializeResult, ErrorData> {
+        self.own.get_or_init(|| self.shared.sibling());
+        context.peer.set_peer_info(request.clone());
+        self.negotiate_initialize(&request)
+    }
+
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("adbwire", env!("CARGO_PKG_VERSION")))
@@ -44,7 +74,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.caller.toolbox.listed().map(declaration).collect()))
+        Ok(ListToolsResult::with_all_items(self.caller().toolbox.listed().map(declaration).collect()))
     }
 
     async fn call_tool(
@@ -53,8 +83,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (arguments, cancelled) = (params.arguments.take().unwrap_or_default(), context.ct.clone());
-        let request = Arc::new(Request::new(&self.caller, &params, context));
-        let call = AssertUnwindSafe(self.caller.call(&params.name, arguments, request.clone())).catch_unwind();
+        let request = Arc::new(Request::new(self.caller(), &params, context));
+        let call = AssertUnwindSafe(self.caller().call(&params.name, arguments, request.clone())).catch_unwind();
         let failed = |error| Outcome { result: Err(error), serial: None };
         let outcome = match cancelled.run_until_cancelled(call).await {
             Some(outcome) => outcome.unwrap_or_else(|_| failed(Error::panicked())),
@@ -62,7 +92,7 @@ impl ServerHandler for Server {
         };
         Ok(match request.finish() {
             Some(question) => question.into(),
-            None => result(outcome, self.caller.toolbox.settings.structured).into(),
+            None => result(outcome, self.caller().toolbox.settings.structured).into(),
         })
     }
 }

@@ -10,12 +10,11 @@ use crate::{
     tools::{Caller, Toolbox},
 };
 
-/// Serves until the client closes our input.
-pub(crate) async fn serve_stdio(toolbox: Arc<Toolbox>) -> Result<()> {
-    match Server::new(Caller::agent(toolbox, None)).serve(stdio_pipes()).await {
-        Ok(service) => drop(service.waiting().await),
-        Err(ServerInitializeError::ConnectionClosed(_)) => {}
-        Err(error) => return Err(Error::new(Code::ProtocolError, format!("the MCP handshake failed: {error}"))),
+/// Serves until our input is closed, and says whether a client was there.
+pub(crate) async fn serve_stdio(toolbox: Arc<Toolbox>) -> Result<bool> {
+    match Server::for_one(Caller::agent(toolbox, None)).serve(stdio_pipes()).await {
+        Ok(service) => Ok(service.waiting().await.is_ok()),
+        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(false),
+        Err(error) => Err(Error::new(Code::ProtocolError, format!("the MCP handshake failed: {error}"))),
     }
-    Ok(())
 }

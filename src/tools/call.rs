@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 use tokio::sync::OnceCell;
 
 use super::{
-    Caller, Effect, Front, Intent, Reply, Settings, Spec, Toolbox, feed::Feed, host_paths::HostPaths, jobs::Jobs,
-    policy,
+    Caller, Effect, Front, Intent, Reply, Settings, Spec, Toolbox, caller::Role, feed::Feed, host_paths::HostPaths,
+    jobs::Jobs, policy,
 };
 use crate::{Client, Device, Progress, Result, store::Store};
 
@@ -50,7 +50,7 @@ impl Call {
 
     /// Any device, by serial. Only the operator can have a new address dialled this way.
     pub async fn device_called(&self, serial: &str) -> Result<Device> {
-        match self.0.caller.is_operator {
+        match self.is_from_operator() {
             true => self.client().device(serial).await,
             false => self.client().known_device(serial).await,
         }
@@ -81,7 +81,7 @@ impl Call {
     /// The files on this computer that this caller may use.
     pub fn paths(&self) -> HostPaths {
         let caller = &self.0.caller;
-        self.toolbox().paths.for_caller(caller.project_root.lock().clone(), caller.is_operator)
+        self.toolbox().paths.for_caller(caller.project_root.lock().clone(), self.is_from_operator())
     }
 
     pub fn set_project_root(&self, root: PathBuf) {
@@ -114,12 +114,12 @@ impl Call {
 
     /// Whether it came from the command line, where the process ends with the call.
     pub fn is_from_operator(&self) -> bool {
-        self.0.caller.is_operator
+        self.0.caller.role == Role::Operator
     }
 
     /// How many characters fit in the answer below a verdict line without being cut.
     pub fn room(&self) -> usize {
-        if self.is_from_operator() { usize::MAX } else { self.settings().max_output - VERDICT_CHARS }
+        if self.0.caller.role != Role::Agent { usize::MAX } else { self.settings().max_output - VERDICT_CHARS }
     }
 
     /// The effect that the policy admitted.

@@ -15,7 +15,7 @@ use super::{
     results::{self, Handle},
     secrets,
 };
-use crate::{Error, Result, TypeMap};
+use crate::{Device, Error, Result, TypeMap};
 
 /// Clients drop a call after about a minute.
 const BECOMES_A_JOB: Duration = Duration::from_secs(45);
@@ -28,20 +28,29 @@ pub(crate) trait Front: Send + Sync {
     fn progress(&self, _done: u64, _total: Option<u64>) {}
 }
 
-/// The command line, whose user needs no approval.
-pub(crate) struct Operator;
+/// A front end with no user to ask.
+struct Unattended;
 
-impl Front for Operator {
+impl Front for Unattended {
     fn ask<'a>(&'a self, _: &'a Question) -> BoxFuture<'a, Answer> {
-        Box::pin(async { Answer::Once })
+        Box::pin(async { Answer::Unavailable })
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Confined, and asked for approval. Long answers are cut, and long calls become jobs.
+    Agent,
+    /// The user of the command line, whose own paths and addresses are not confined.
+    Operator,
+    /// The panel or GraphQL, which can only read.
+    Viewer,
 }
 
 /// One client, with its own selection, snapshots and jobs.
 pub(crate) struct Caller {
     pub toolbox: Arc<Toolbox>,
-    /// The operator's own paths and addresses are not confined, and answers are not cut.
-    pub(super) is_operator: bool,
+    pub(super) role: Role,
     /// Keeps its stored results apart from those of other credentials.
     pub(super) namespace: String,
     pub(super) selection: Mutex<Option<String>>,
@@ -68,17 +77,45 @@ pub(crate) struct Outcome {
 impl Caller {
     /// A client that may be a model. `credential` is its token, if it has one.
     pub fn agent(toolbox: Arc<Toolbox>, credential: Option<&str>) -> Arc<Self> {
-        Self::new(toolbox, false, credential)
+        Self::new(toolbox, Role::Agent, results::namespace(credential))
     }
 
     pub fn operator(toolbox: Arc<Toolbox>) -> Arc<Self> {
-        Self::new(toolbox, true, None)
+        Self::new(toolbox, Role::Operator, results::namespace(None))
     }
 
-    fn new(toolbox: Arc<Toolbox>, is_operator: bool, credential: Option<&str>) -> Arc<Self> {
-        let (namespace, jobs) = (results::namespace(credential), Jobs::new(&toolbox));
-        let (selection, project_root, state) = Default::default();
-        Arc::new(Self { toolbox, is_operator, namespace, selection, project_root, jobs, state })
+    /// Another client with the same credential.
+    pub fn sibling(&self) -> Arc<Self> {
+        Self::new(self.toolbox.clone(), self.role, self.namespace.clone())
+    }
+
+    /// A client with the same credential that can only read.
+    pub fn viewer(&self) -> Arc<Self> {
+        Self::new(self.toolbox.clone(), Role::Viewer, self.namespace.clone())
+    }
+
+    fn new(toolbox: Arc<Toolbox>, role: Role, namespace: String) -> Arc<Self> {
+        let (jobs, (selection, project_root, state)) = (Jobs::new(&toolbox), Default::default());
+        Arc::new(Self { toolbox, role, namespace, selection, project_root, jobs, state })
+    }
+
+    /// Ends its jobs, as when the client has gone.
+    pub fn end_jobs(&self) {
+        self.jobs.stop_all();
+    }
+
+    /// Makes a call that nobody could be asked about.
+    pub async fn call_unattended(self: &Arc<Self>, name: &str, arguments: Value) -> Outcome {
+        self.call(name, serde_json::from_value(arguments).unwrap_or_default(), Arc::new(Unattended)).await
+    }
+
+    /// Passes the checkpoint as the call would, and gives its device: for a stream that takes the place of a tool.
+    pub async fn device_for(self: &Arc<Self>, name: &str, serial: Option<&str>) -> Result<Device> {
+        let prepared = self.prepare(name, Map::from_iter([("device".into(), serial.into())]), Arc::new(Unattended))?;
+        let mut audit = policy::admit(&prepared, None).await?.begin(&prepared.call);
+        let device = prepared.call.device().await.cloned();
+        audit.conclude(&device.clone().map(|_| Reply::new("", ())));
+        device
     }
 
     /// The one `T` of this client.
@@ -95,7 +132,7 @@ impl Caller {
         let call = prepared.call.clone();
         let result = async { self.run(policy::admit(&prepared, None).await?, prepared).await }.await;
         let result = match result {
-            _ if self.is_operator => result,
+            _ if self.role != Role::Agent => result,
             Ok(reply) => Ok(results::within_limit(self, call.tool(), reply)),
             Err(error) => Err(error.shortened(self.toolbox.settings.max_output)),
         };
@@ -138,7 +175,7 @@ impl Caller {
     async fn run(&self, admission: Admission, prepared: Prepared) -> Result<Reply> {
         let (call, in_background) = (prepared.call.clone(), prepared.in_background);
         let mut work = prepared.run(admission);
-        if self.is_operator {
+        if self.role != Role::Agent {
             return work.await;
         }
         if in_background {

@@ -27,7 +27,7 @@ mod toolsets;
 pub(crate) use self::{
     arguments::Json,
     call::Call,
-    caller::{Caller, Front, Operator, Outcome},
+    caller::{Caller, Front, Outcome},
     catalog::Entry,
     policy::{Answer, Question},
     reply::{Reply, Status, error_value},

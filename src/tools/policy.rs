@@ -8,7 +8,11 @@ use std::{
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
-use super::{Call, Effect, Intent, Reply, Status, caller::Prepared, command_policy};
+use super::{
+    Call, Effect, Intent, Reply, Status,
+    caller::{Prepared, Role},
+    command_policy,
+};
 use crate::{Code, Error, Result};
 
 /// A longer request would not be read, and what is not shown must not be approved.
@@ -66,6 +70,12 @@ pub(super) async fn admit(prepared: &Prepared, within: Option<&Intent>) -> Resul
             let message =
                 format!("with these arguments {} is {}, which --read-only forbids", call.tool(), intent.effect);
             return Err(Error::new(Code::PolicyBlocked, message));
+        }
+        if call.caller().role == Role::Viewer && intent.effect != Effect::Read {
+            return Err(Error::new(
+                Code::PolicyBlocked,
+                format!("this route only reads, and the call is {}", intent.effect),
+            ));
         }
         intent.uses.iter().try_for_each(|tool| call.toolbox().find(tool).map(drop))?;
         intent.commands.iter().try_for_each(|command| command_policy::check(call.settings(), command))?;

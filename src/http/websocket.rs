@@ -1,0 +1,53 @@
+//! MCP over a WebSocket at `/ws`, one JSON-RPC message a frame.
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::ws::{Message, WebSocket, WebSocketUpgrade},
+    http::StatusCode,
+    response::IntoResponse,
+    routing::get,
+};
+use serde_json::json;
+use tokio::sync::Semaphore;
+
+use super::serve::{LARGEST_MESSAGE, MOST_CLIENTS};
+use crate::{mcp::Connection, tools::Caller};
+
+pub(super) fn routes(caller: &Arc<Caller>) -> Router {
+    let (caller, places) = (caller.clone(), Arc::new(Semaphore::new(MOST_CLIENTS)));
+    let accept = async move |upgrade: WebSocketUpgrade| {
+        let Ok(place) = places.try_acquire_owned() else {
+            return (StatusCode::SERVICE_UNAVAILABLE, format!("{MOST_CLIENTS} sockets are open\n")).into_response();
+        };
+        let upgrade = upgrade.protocols(["mcp"]).max_message_size(LARGEST_MESSAGE).max_frame_size(LARGEST_MESSAGE);
+        upgrade.on_upgrade(async move |socket| {
+            relay(socket, Connection::open(&caller)).await;
+            drop(place);
+        })
+    };
+    Router::new().route("/ws", get(accept))
+}
+
+async fn relay(mut socket: WebSocket, Connection { inbox, mut outbox }: Connection) -> Option<()> {
+    loop {
+        let answer = tokio::select! {
+            message = outbox.recv() => serde_json::to_string(&message?).ok()?,
+            frame = socket.recv() => {
+                let frame @ (Message::Text(_) | Message::Binary(_)) = frame?.ok()? else { continue };
+                match serde_json::from_slice(&frame.into_data()) {
+                    Ok(message) => {
+                        inbox.send(message).await.ok()?;
+                        continue;
+                    }
+                    Err(error) => {
+                        let code = if error.is_data() { -32600 } else { -32700 };
+                        json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": error.to_string()}}).to_string()
+                    }
+                }
+            }
+        };
+        socket.send(Message::Text(answer.into())).await.ok()?;
+    }
+}
