@@ -72,3 +72,8 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
+
+/// Does `work` only if it is `wanted`, for the optional parts of a report.
+pub(crate) async fn when<T, E>(wanted: bool, work: impl Future<Output = Result<T, E>>) -> Result<Option<T>, E> {
+    if wanted { work.await.map(Some) } else { Ok(None) }
+}

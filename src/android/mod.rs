@@ -6,15 +6,18 @@ mod battery;
 mod bugreport;
 mod capabilities;
 pub mod comparison;
+pub(crate) mod dumpsys;
 pub mod files;
 mod foreground;
 mod geometry;
+mod identity;
 pub(crate) mod indented;
 pub mod input;
 pub mod logs;
-mod memory;
 mod names;
+pub mod network;
 mod notifications;
+pub mod performance;
 mod processes;
 mod properties;
 pub(crate) mod quoted;
@@ -24,16 +27,19 @@ pub mod screen;
 mod self_test;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;
+pub(crate) mod sysfs;
 pub mod testing;
 pub mod ui;
 mod window;
 
+pub(crate) use self::names::split_words;
 pub use self::{
     addresses::InterfaceAddress,
+    battery::Battery,
     capabilities::{Capabilities, Platform},
     foreground::{Foreground, ScreenSize},
     geometry::{Bounds, Point},
-    memory::Memory,
+    identity::{Description, Identity},
     names::PackageName,
     notifications::Notification,
     properties::Properties,

@@ -64,6 +64,11 @@ checked_name!(
     }
 );
 
+/// Splits text into words as a shell would, unless it has an open quote or a word would be lost as a comment.
+pub(crate) fn split_words(text: &str) -> Option<Vec<String>> {
+    shlex::split(text).filter(|words| shlex::split(&format!("{text} end")).is_some_and(|more| more.len() > words.len()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

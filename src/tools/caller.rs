@@ -165,7 +165,7 @@ impl Caller {
                 name => self.prepare(name, inner, front),
             };
         }
-        let in_background = take("run_in_background") == true;
+        let in_background = entry.spec.runs_in_background && take("run_in_background") == true;
         let handle = Handle::parse(&take("result_handle"), &take("result_handle_ttl"))?;
         let invocation = entry.parse(arguments.clone()).map_err(usage)?;
         let call = Call::new(self.clone(), entry.spec, device, front);

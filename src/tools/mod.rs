@@ -3,6 +3,7 @@
 //! A [`Toolbox`] is the server, a [`Caller`] one of its clients, and a [`Call`] what a running [`Tool`] sees.
 
 mod arguments;
+mod baselines;
 mod call;
 mod caller;
 mod catalog;
@@ -23,6 +24,7 @@ mod several;
 mod tool;
 mod toolbox;
 mod toolsets;
+mod watchers;
 
 pub(crate) use self::{
     arguments::Json,

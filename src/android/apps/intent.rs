@@ -19,10 +19,7 @@ impl FromStr for IntentWords {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        // To a shell, a word that starts with `#` begins a comment.
-        let is_whole =
-            |words: &Vec<String>| shlex::split(&format!("{text} end")).is_some_and(|more| more.len() > words.len());
-        let words = shlex::split(text).filter(|words| !words.is_empty()).filter(is_whole);
+        let words = crate::android::split_words(text).filter(|words| !words.is_empty());
         words.map(Self).ok_or_else(|| Error::invalid("the intent is empty, or has an open quote or an unquoted `#`"))
     }
 }

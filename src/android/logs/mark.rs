@@ -6,7 +6,7 @@ use super::{Buffer, Crash, Filter, Logs, Priority, Query, Time};
 use crate::Result;
 
 /// Far more lines than the crash buffer holds.
-const MOST_ENTRIES: usize = 50_000;
+pub(super) const MOST_ENTRIES: usize = 50_000;
 
 /// A moment in the device's log. See [`Logs::crashes_since`].
 #[derive(Debug, Clone)]

@@ -2,6 +2,7 @@
 
 mod app;
 mod binary;
+mod buffer;
 mod crash;
 mod cursor;
 mod dropbox;
@@ -16,10 +17,13 @@ mod scene;
 mod source;
 mod text;
 mod time;
+mod traces;
+mod watch;
 
 pub use app::AppFilter;
 pub(crate) use app::is_process_of;
 pub use binary::take_binary;
+pub use buffer::CrashBuffer;
 pub use crash::{Crash, CrashKind};
 pub use dropbox::DropboxEntry;
 pub use entry::{Buffer, Entry, Priority, Record};
@@ -30,6 +34,8 @@ pub use read::{Excerpt, Query};
 pub use reader::{Item, Reader};
 pub use text::parse_line;
 pub use time::Time;
+pub use traces::{TraceKind, Traces};
+pub use watch::CrashWatch;
 
 use crate::Device;
 

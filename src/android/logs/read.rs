@@ -65,6 +65,17 @@ impl Logs<'_> {
         }
     }
 
+    /// Erases every buffer, for all readers.
+    pub async fn clear(&self) -> Result<()> {
+        // Before Android 7 there is no `all`.
+        let buffers =
+            if self.device.api_level().await? < 24 { Buffer::ALL.map(Buffer::name).into() } else { vec!["all"] };
+        let output =
+            self.device.run(command!("logcat").args(buffers.iter().flat_map(|name| ["-b", name])).arg("-c")).await?;
+        let is_silent = output.stdout.trim_ascii().is_empty() && output.stderr.trim_ascii().is_empty();
+        if output.exit == 0 && is_silent { Ok(()) } else { Err(output.failure("logcat")) }
+    }
+
     pub(super) async fn newest(&self, Query { buffers, mut filter, limit, .. }: Query, clock: Time) -> Result<Excerpt> {
         let (events, texts): (Vec<_>, Vec<_>) =
             Buffer::ALL.into_iter().filter(|buffer| buffers.contains(buffer)).partition(|it| *it == Buffer::Events);

@@ -6,8 +6,9 @@ use super::read::time;
 use crate::{
     Unread,
     android::{
-        Memory, PackageName,
+        PackageName,
         logs::{Crash, DropboxEntry},
+        performance::Memory,
     },
     counted, printable,
     tools::prelude::*,
@@ -63,12 +64,12 @@ impl Tool for CrashReport {
         let (device, since) = (call.device().await?, time(call, self.since).await?);
         // A device that cannot be reached is an error, not four sections that failed.
         device.session().await?;
-        let logs = device.logs();
+        let (logs, performance) = (device.logs(), device.performance());
         let (crashes, dropbox, processes, memory) = tokio::join!(
             asked(wants(Section::CrashBuffer).then(|| logs.crashes(package, since))),
             asked(wants(Section::Dropbox).then(|| logs.dropbox(package, since))),
             asked(wants(Section::Processes).then(|| logs.process_states(package))),
-            asked(self.package_name.as_ref().filter(|_| wants(Section::Meminfo)).map(|it| device.memory(it))),
+            asked(self.package_name.as_ref().filter(|_| wants(Section::Meminfo)).map(|it| performance.memory(it))),
         );
         let mut errors = Unread::default();
         let scene = Scene {

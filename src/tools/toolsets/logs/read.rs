@@ -7,8 +7,7 @@ use crate::{
         PackageName,
         logs::{self, Buffer, Filter, Needle, Priority, Query},
     },
-    printable,
-    tools::prelude::*,
+    tools::{prelude::*, watchers::log_line},
 };
 
 /// Read the newest log entries that match. packageName follows an app across restarts and adds its crashes.
@@ -72,7 +71,7 @@ impl Tool for Logcat {
             _ if shown < total => format!("The newest {shown} of {total} entries (time, pid, level, tag):"),
             _ => format!("All {total} matching (time, pid, level, tag):"),
         };
-        text.extend(excerpt.entries.iter().map(lines));
+        text.extend(excerpt.entries.iter().map(|entry| format!("\n{}", log_line(entry))));
         Ok(Reply::new(text, Read { truncated: shown < total, excerpt }).keeping_end())
     }
 }
@@ -90,9 +89,15 @@ pub(super) async fn time(call: &Call, text: Option<String>) -> Result<Option<log
     call.device().await?.logs().clock().await?.parse_near(&text).map(Some)
 }
 
-/// A message's further lines are indented, which is shorter than repeating its header and cannot pass for one.
-pub(super) fn lines(entry: &logs::Entry) -> String {
-    let message: Vec<String> = entry.message.lines().map(|line| printable(&line.replace('\t', " "))).collect();
-    let logs::Entry { time, pid, priority, tag, .. } = entry;
-    format!("\n{time} {pid} {} {}: {}", priority.letter(), printable(tag), message.join("\n "))
+/// Erase every log buffer, for all readers.
+#[derive(Deserialize, JsonSchema)]
+pub struct LogcatClear {}
+
+impl Tool for LogcatClear {
+    const SPEC: Spec = Spec::new("adb_logcat_clear", Effect::Destructive);
+
+    async fn run(self, call: &Call) -> Result<Reply> {
+        call.device().await?.logs().clear().await?;
+        Ok(Reply::new("Cleared the log.", json!({"cleared": true})))
+    }
 }
