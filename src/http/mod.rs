@@ -1,5 +1,6 @@
 //! What is served over HTTP. Every route is behind the [`Guard`].
 
+#[cfg(feature = "graphql")]
 mod graphql;
 mod guard;
 pub(crate) mod mjpeg;

@@ -5,7 +5,7 @@ use std::{net::SocketAddr, sync::Arc};
 use axum::{extract::DefaultBodyLimit, serve::ListenerExt};
 use clap::builder::BoolishValueParser;
 
-use super::{Guard, bind, graphql, panel, parse_address, sse, streamable, websocket};
+use super::{Guard, bind, panel, parse_address, sse, streamable, websocket};
 use crate::{
     Code, Error, Result,
     tools::{Caller, Toolbox},
@@ -49,7 +49,7 @@ impl HttpSettings {
         let mut for_programs =
             streamable::routes(&caller).merge(sse::routes(&caller)).merge(websocket::routes(&caller));
         if self.graphql {
-            for_programs = for_programs.merge(graphql::routes(caller.viewer()));
+            for_programs = for_programs.merge(graphql(caller.viewer())?);
         }
         let for_programs = guard.require_token(for_programs.layer(DefaultBodyLimit::max(LARGEST_MESSAGE)));
         let routes = guard.protect(for_programs.merge(panel::routes(caller.viewer())));
@@ -59,6 +59,13 @@ impl HttpSettings {
         let stopped = |error| Error::new(Code::LocalIoFailed, format!("the listener stopped: {error}"));
         Ok(Some(async move { axum::serve(listener, routes).await.map_err(stopped) }))
     }
+}
+
+fn graphql(_viewer: Arc<Caller>) -> Result<axum::Router> {
+    #[cfg(feature = "graphql")]
+    return Ok(super::graphql::routes(_viewer));
+    #[cfg(not(feature = "graphql"))]
+    Err(Error::new(Code::Unsupported, "this program was built without the `graphql` feature"))
 }
 
 /// Browsers send an origin in lower case, with no path.

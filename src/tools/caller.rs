@@ -114,7 +114,7 @@ impl Caller {
         let prepared = self.prepare(name, Map::from_iter([("device".into(), serial.into())]), Arc::new(Unattended))?;
         let mut audit = policy::admit(&prepared, None).await?.begin(&prepared.call);
         let device = prepared.call.device().await.cloned();
-        audit.conclude(&device.clone().map(|_| Reply::new("", ())));
+        audit.on(prepared.call.serial()).conclude(device.as_ref().and(Ok(&Reply::new("", ()))));
         device
     }
 
@@ -127,7 +127,7 @@ impl Caller {
     pub async fn call(self: &Arc<Self>, name: &str, arguments: Map<String, Value>, front: Arc<dyn Front>) -> Outcome {
         let prepared = match self.prepare(name, arguments, front) {
             Ok(prepared) => prepared,
-            Err(error) => return Outcome { result: Err(policy::refused(name, None, error)), serial: None },
+            Err(error) => return Outcome { result: Err(policy::refused(self, name, None, error)), serial: None },
         };
         let call = prepared.call.clone();
         let result = async { self.run(policy::admit(&prepared, None).await?, prepared).await }.await;
@@ -196,7 +196,7 @@ impl Prepared {
         Box::pin(async move {
             let mut audit = admission.begin(&call);
             let result = secrets::blank_out(invocation.run(&call).await);
-            audit.conclude(&result);
+            audit.on(call.serial()).conclude(result.as_ref());
             match (result, handle) {
                 (Ok(reply), Some(handle)) => Ok(results::store(&call, handle, reply).await),
                 (result, _) => result,

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod baselines;
+mod audit;
 mod call;
 mod caller;
 mod catalog;
@@ -33,6 +34,7 @@ pub(crate) use self::{
     catalog::Entry,
     policy::{Answer, Question},
     reply::{Reply, Status, error_value},
+    results::Handle,
     settings::Settings,
     tool::{Effect, Intent, Spec, Tool},
     toolbox::Toolbox,

@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Call, Effect, Intent, Reply, Status,
+    Call, Caller, Effect, Intent,
+    audit::Audit,
     caller::{Prepared, Role},
     command_policy,
 };
@@ -43,15 +44,6 @@ pub(super) struct Admission {
     intent: Intent,
 }
 
-/// Writes a call's line in the audit log when dropped, so that a cancelled call has one too.
-pub(super) struct Audit {
-    call: Call,
-    decision: &'static str,
-    commands: String,
-    outcome: Option<Code>,
-    began: Instant,
-}
-
 /// The tools and devices that one client's user has approved for good.
 #[derive(Default)]
 struct Remembered(Mutex<HashSet<(&'static str, String)>>);
@@ -81,13 +73,12 @@ pub(super) async fn admit(prepared: &Prepared, within: Option<&Intent>) -> Resul
         intent.commands.iter().try_for_each(|command| command_policy::check(call.settings(), command))?;
         Ok(Admission { decision: approve(prepared, &intent, within).await?, intent })
     };
-    judge.await.map_err(|error| refused(call.tool(), call.serial().as_deref(), error))
+    judge.await.map_err(|error| refused(call.caller(), call.tool(), call.serial(), error))
 }
 
 /// Logs a refusal, and tells the caller that nothing ran.
-pub(super) fn refused(tool: &str, serial: Option<&str>, error: Error) -> Error {
-    let tool = crate::first_chars(tool, 80);
-    tracing::info!(target: "adbwire::audit", tool, device = serial, decision = "refused", outcome = %error.code());
+pub(super) fn refused(caller: &Caller, tool: &str, serial: Option<String>, error: Error) -> Error {
+    Audit::begin(caller, tool, "refused", &[]).on(serial).conclude(Err(&error));
     error.context("not run")
 }
 
@@ -170,33 +161,9 @@ fn question(prepared: &Prepared, intent: &Intent, target: &str) -> Option<Questi
 
 impl Admission {
     pub(super) fn begin(self, call: &Call) -> Audit {
-        let commands = self.intent.commands.iter().map(|command| command_policy::for_log(command));
-        let commands = commands.collect::<Vec<_>>().join("; ");
+        let mut audit = Audit::begin(call.caller(), call.tool(), self.decision, &self.intent.commands);
+        audit.on(call.serial());
         call.admit_as(self.intent);
-        let (decision, began) = (self.decision, Instant::now());
-        Audit { call: call.clone(), decision, commands, outcome: Some(Code::Cancelled), began }
-    }
-}
-
-impl Audit {
-    pub(super) fn conclude(&mut self, result: &Result<Reply>) {
-        self.outcome = match result {
-            Ok(Reply { status: Status::Failed(code), .. }) => Some(*code),
-            result => result.as_ref().err().map(Error::code),
-        };
-    }
-}
-
-impl Drop for Audit {
-    fn drop(&mut self) {
-        tracing::info!(
-            target: "adbwire::audit",
-            tool = self.call.tool(),
-            device = self.call.serial(),
-            decision = self.decision,
-            outcome = %self.outcome.map_or("ok".into(), |code| code.to_string()),
-            ms = self.began.elapsed().as_millis() as u64,
-            command = Some(crate::first_chars(&self.commands, 200)).filter(|commands| !commands.is_empty()),
-        );
+        audit
     }
 }
