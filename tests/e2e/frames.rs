@@ -21,14 +21,8 @@ fn show(phone: &Phone, shade: u8) {
 
 /// The response's head, in lower case, and the rest of it.
 fn get(address: &str, path: &str, headers: &[&str]) -> (String, impl Read + use<>) {
-    let mut socket = TcpStream::connect(address).unwrap();
-    let host = format!("Host: {address}");
-    let own_host = Some(&*host).filter(|_| !headers.iter().any(|header| header.starts_with("Host:")));
-    let headers: String = headers.iter().copied().chain(own_host).map(|header| format!("{header}\r\n")).collect();
-    write!(socket, "GET {path} HTTP/1.0\r\n{headers}\r\n").unwrap();
-    let (mut response, mut head) = (BufReader::new(socket), String::new());
-    while response.read_line(&mut head).unwrap() > 2 {}
-    (head.to_lowercase(), response)
+    let Response { head, body, .. } = request(address, "GET", path, headers, "");
+    (head, body)
 }
 
 #[test]

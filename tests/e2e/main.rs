@@ -11,6 +11,7 @@ mod frames;
 mod host_paths;
 mod install;
 mod logcat;
+mod network;
 mod policy;
 mod protocol;
 mod reach;

@@ -8,6 +8,7 @@ mod apart;
 mod differential;
 mod files;
 mod library;
+mod network;
 mod pairing;
 mod servers;
 mod terminal;

@@ -1,6 +1,7 @@
 //! Runs the program as a user would, in a home folder of its own, so that no test can reach a real device.
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
+mod http;
 mod mcp;
 mod running;
 
@@ -16,7 +17,7 @@ use std::{
 use tempfile::TempDir;
 
 pub use self::mcp::{Answer, Mcp};
-pub use self::running::Running;
+pub use self::{http::*, running::Running};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_adbwire");
 
