@@ -3,8 +3,8 @@
 //! A [`Toolbox`] is the server, a [`Caller`] one of its clients, and a [`Call`] what a running [`Tool`] sees.
 
 mod arguments;
-mod baselines;
 mod audit;
+mod baselines;
 mod call;
 mod caller;
 mod catalog;

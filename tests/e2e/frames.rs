@@ -1,6 +1,5 @@
 use std::{
-    io::{BufRead, BufReader, Read, Write},
-    net::TcpStream,
+    io::{BufRead, Read},
     time::SystemTime,
 };
 

@@ -17,7 +17,7 @@ pub struct Listener {
     pub address: String,
     /// The panel's address with its one-time code.
     pub invitation: String,
-    _process: Running,
+    _process: std::sync::Mutex<Running>,
 }
 
 pub struct Response {
@@ -35,7 +35,7 @@ impl Host {
         let invitation = lines.find_map(|line| line.split(' ').find(|word| word.contains("?code=")).map(String::from));
         std::thread::spawn(move || lines.count());
         let invitation = invitation.expect("the server starts");
-        Listener { address: invitation.split('/').nth(2).unwrap().into(), invitation, _process: process }
+        Listener { address: invitation.split('/').nth(2).unwrap().into(), invitation, _process: process.into() }
     }
 }
 
