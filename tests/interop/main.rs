@@ -7,6 +7,7 @@ mod adbd;
 mod apart;
 mod differential;
 mod files;
+mod jobs;
 mod library;
 mod network;
 mod pairing;
