@@ -40,17 +40,16 @@ impl Device {
     /// Reads what is in front.
     pub async fn foreground(&self) -> Result<Foreground> {
         let activities = self.query(command!("dumpsys", "activity", "activities"));
-        let (activities, power, window) =
-            tokio::try_join!(activities, self.query(command!("dumpsys", "power")), self.window_state())?;
-        let wakefulness = power.split_whitespace().find_map(|word| word.strip_prefix("mWakefulness="));
+        let (activities, wakefulness, window) = tokio::try_join!(activities, self.wakefulness(), self.window_state())?;
         let stack = activities.lines().filter(|line| line.contains("Hist ")).filter_map(activity_record);
         let stack = stack.take(TASKS_LISTED).map(Into::into).collect();
-        Ok(Foreground {
-            resumed: resumed(&activities).map(Into::into),
-            stack,
-            wakefulness: wakefulness.map(Into::into),
-            window,
-        })
+        Ok(Foreground { resumed: resumed(&activities).map(Into::into), stack, wakefulness, window })
+    }
+
+    /// `Awake`, `Asleep`, `Dozing` or `Dreaming`, if the device says.
+    pub async fn wakefulness(&self) -> Result<Option<String>> {
+        let power = self.query(command!("dumpsys", "power")).await?;
+        Ok(power.split_whitespace().find_map(|word| word.strip_prefix("mWakefulness=")).map(Into::into))
     }
 
     /// Reads the display's size and density.

@@ -10,6 +10,7 @@ pub(crate) mod dumpsys;
 pub mod files;
 mod foreground;
 mod geometry;
+pub mod health;
 mod identity;
 pub(crate) mod indented;
 pub mod input;
@@ -25,11 +26,13 @@ mod ready;
 mod rights;
 pub mod screen;
 mod self_test;
+pub mod settings;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;
 pub(crate) mod sysfs;
 pub mod testing;
 pub mod ui;
+mod waiting;
 mod window;
 
 pub(crate) use self::names::split_words;
@@ -42,7 +45,9 @@ pub use self::{
     identity::{Description, Identity},
     names::PackageName,
     notifications::Notification,
+    processes::ProcessInfo,
     properties::Properties,
     rights::Actor,
+    waiting::{Condition, Waited},
     window::{Window, WindowState},
 };

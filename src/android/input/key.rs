@@ -85,6 +85,10 @@ impl Key {
     pub const FORWARD_DEL: Self = Self(112);
     /// Moves the caret to the end of the line.
     pub const MOVE_END: Self = Self(123);
+    /// Turns the screen on or off.
+    pub const POWER: Self = Self(26);
+    /// Turns the screen off.
+    pub const SLEEP: Self = Self(223);
     /// Turns the screen on.
     pub const WAKEUP: Self = Self(224);
 
