@@ -9,6 +9,7 @@ mod apps;
 mod chaos;
 mod faults;
 mod frames;
+mod health;
 mod host_paths;
 mod install;
 mod jobs;
