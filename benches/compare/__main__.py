@@ -4,11 +4,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import agent, library, streams, transfers
+from . import agent, library, reports, streams, transfers
 from .bench import Bench
 
 GROUPS = [agent.start_up, agent.calls, agent.screenshots, library.library, transfers.small_files, transfers.large_files]
-GROUPS += [streams.frames, streams.frame_memory, streams.logs]
+GROUPS += [streams.frames, streams.frame_memory, streams.logs, reports.reports]
 
 
 def main() -> None:

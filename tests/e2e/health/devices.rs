@@ -11,7 +11,10 @@ fn facts_are_read_and_what_is_unreadable_is_null_with_a_reason() {
     holds(mcp.value("adb_getprop", json!({})), json!({"properties/ro.build.id": "SIM1"}));
     holds(mcp.value("adb_getprop", json!({"key": "no.such"})), json!({"value": NOTHING}));
     assert_eq!(mcp.ok("adb_getprop", json!({"key": "ro.build.id"})), "ro.build.id=SIM1");
-    holds(mcp.value("adb_device_state", json!({})), json!({"batteryLevel": 87, "wifiOn": true, "rotationLocked": false, "wakefulness": "Awake"}));
+    holds(
+        mcp.value("adb_device_state", json!({})),
+        json!({"batteryLevel": 87, "wifiOn": true, "rotationLocked": false, "wakefulness": "Awake"}),
+    );
     phone.reply("dumpsys battery", missing("battery"));
     assert_has!(mcp.ok("adb_device_state", json!({})), "batteryLevel: null", "Can't find service", NOTES);
 }
@@ -19,9 +22,15 @@ fn facts_are_read_and_what_is_unreadable_is_null_with_a_reason() {
 #[test]
 fn a_device_is_selected_and_checked() {
     let (mut mcp, phone, _host) = start();
-    holds(mcp.value("adb_select_device", json!({"device": phone.serial()})), json!({"previous": NOTHING, "selected": phone.serial()}));
+    holds(
+        mcp.value("adb_select_device", json!({"device": phone.serial()})),
+        json!({"previous": NOTHING, "selected": phone.serial()}),
+    );
     mcp.fails("adb_select_device", json!({"device": "gone"}), "DEVICE_NOT_FOUND");
-    holds(mcp.value("adb_select_device", json!({"clear": true})), json!({"previous": phone.serial(), "selected": NOTHING}));
+    holds(
+        mcp.value("adb_select_device", json!({"clear": true})),
+        json!({"previous": phone.serial(), "selected": NOTHING}),
+    );
     mcp.fails("adb_select_device", json!({}), "ARGS_INVALID");
     assert_has!(mcp.ok("adb_health_check", json!({})), "All checks pass", "shared storage: writable", "root: none");
     assert!(!phone.shell("ls /sdcard/").text().contains("adbwire"));
@@ -34,8 +43,20 @@ fn an_audit_tells_a_no_from_a_failed_probe() {
     phone.reply("ip route", Reply::err("Cannot bind netlink socket", 1));
     phone.reply("ls -ld", Reply::out("crw-rw---- 1 radio radio 10, 1 2024-01-01 00:00 /dev/smd11\n"));
     let text = mcp.ok("adb_runtime_audit", json!({}));
-    assert_has!(text, "overall: partial\nfailed: routes\n", "root\tunavailable", "sqlite3\tunavailable", "am\tavailable");
-    assert_has!(text, "selinux\tavailable\tEnforcing", "/dev/smd11", "play-services\tunavailable", "ui-automation\tavailable");
+    assert_has!(
+        text,
+        "overall: partial\nfailed: routes\n",
+        "root\tunavailable",
+        "sqlite3\tunavailable",
+        "am\tavailable"
+    );
+    assert_has!(
+        text,
+        "selinux\tavailable\tEnforcing",
+        "/dev/smd11",
+        "play-services\tunavailable",
+        "ui-automation\tavailable"
+    );
 }
 
 #[test]
@@ -49,7 +70,10 @@ fn waits_count_only_what_is_new_and_survive_a_reboot() {
     mcp.fails("adb_wait_for", json!({"condition": "process"}), "ARGS_INVALID");
     mcp.ok("adb_reboot", json!({}));
     assert!(phone.services().contains(&"reboot:".into()));
-    holds(mcp.value("adb_wait_for", json!({"condition": "boot-complete", "intervalMs": 250})), json!({"matched": true}));
+    holds(
+        mcp.value("adb_wait_for", json!({"condition": "boot-complete", "intervalMs": 250})),
+        json!({"matched": true}),
+    );
 }
 
 #[test]
@@ -63,9 +87,11 @@ fn a_report_needs_attention_for_crashes_network_faults_and_unread_sections() {
     assert_has!(std::fs::read_to_string(report["savedTo"].as_str().unwrap()).unwrap(), CRASHER);
     holds(report, json!({"verdict": "attention", "crash/real": 1, "logcat/networkFaults/Wi-Fi HAL errors": 3}));
     phone.reply("df", Reply::err("df: broken", 1));
-    holds(mcp.value("adb_device_report", json!({"include": ["storage"]})), json!({"issues": ["storage could not be collected"]}));
+    holds(
+        mcp.value("adb_device_report", json!({"include": ["storage"]})),
+        json!({"issues": ["storage could not be collected"]}),
+    );
     assert_eq!(host.command(&["tool", "adb_device_report"]).output().unwrap().status.code(), Some(1));
-    keep(&mcp.value("adb_device_report", json!({"tail": 1, "include": ["device", "processes", "crash", "logcat"]}))["savedTo"], "report");
 }
 
 #[test]
@@ -78,8 +104,10 @@ fn a_patrol_names_its_issues_and_what_is_new() {
     phone.model().battery_level = 9;
     phone.model().launch(CRASHER);
     let value = mcp.value("adb_patrol_check", patrol);
-    keep(&value["savedTo"], "patrol");
     assert_has!(value["savedTo"], "patrol");
     assert_has!(value["sinceLast"]["newCrashes"], CRASHER);
-    holds(value, json!({"issues/1": "totalPssKb rose from 48000 to 72000", "issues/2": "the battery is at 9%", "sinceLast/verdictBefore": "ok"}));
+    holds(
+        value,
+        json!({"issues/1": "totalPssKb rose from 48000 to 72000", "issues/2": "the battery is at 9%", "sinceLast/verdictBefore": "ok"}),
+    );
 }

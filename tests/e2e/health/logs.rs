@@ -8,9 +8,16 @@ fn a_watcher_keeps_what_is_unread_until_it_is_polled() {
     phone.model().log(NOTES, 'I', "Other", "unwanted");
     (0..103).for_each(|n| phone.model().log(NOTES, 'I', "my.tag-1", &format!("line {n}")));
     eventually("all arrive", || mcp.value("adb_logcat_sessions", json!({}))["watchers"][0]["total"] == 103);
-    assert_has!(mcp.ok("adb_logcat_poll", json!({"session": session, "maxLines": 1})), "99 more unread, 3 lost unread", "line 3");
+    assert_has!(
+        mcp.ok("adb_logcat_poll", json!({"session": session, "maxLines": 1})),
+        "99 more unread, 3 lost unread",
+        "line 3"
+    );
     holds(mcp.value("adb_logcat_stop", json!({"session": "all"})), json!({"watchers/0/total": 103}));
-    holds(mcp.value("adb_logcat_poll", json!({"session": session, "maxLines": 98})), json!({"alive": false, "remaining": 1}));
+    holds(
+        mcp.value("adb_logcat_poll", json!({"session": session, "maxLines": 98})),
+        json!({"alive": false, "remaining": 1}),
+    );
     mcp.fails("adb_logcat_poll", json!({"session": "watch_99"}), "NOT_FOUND");
     mcp.fails("adb_logcat_stop", json!({"session": "watch_99"}), "NOT_FOUND");
     mcp.fails("adb_logcat_sessions", json!({"colour": 1}), "ARGS_INVALID");
@@ -26,7 +33,12 @@ fn a_crash_watch_reports_each_new_crash_and_no_old_one() {
     let job = mcp.value("adb_watch_crash", json!({"run_in_background": true, "intervalMs": 250}))["jobId"].take();
     for _ in 0..2 {
         phone.model().launch(CRASHER);
-        assert_has!(mcp.ok("adb_job_output", json!({"jobId": job, "waitMs": 30_000})), "running", "1 new line", CRASHER);
+        assert_has!(
+            mcp.ok("adb_job_output", json!({"jobId": job, "waitMs": 30_000})),
+            "running",
+            "1 new line",
+            CRASHER
+        );
     }
     holds(mcp.value("adb_logcat_crash", json!({"lines": 1})), json!({"realCrashes": 3, "bootMarkers": 0}));
     mcp.ok("adb_logcat_clear", json!({}));

@@ -18,7 +18,10 @@ fn start() -> (Mcp, Phone, Host) {
     let (mcp, phone, host) = serve(Phone::builder());
     phone.model().launch(NOTES);
     phone.reply("dumpsys gfxinfo", Reply::out(include_str!("../../../fixtures/dumpsys-gfxinfo/android-14.txt")));
-    phone.reply("dumpsys connectivity", Reply::out(include_str!("../../../fixtures/dumpsys-connectivity/android-14.txt")));
+    phone.reply(
+        "dumpsys connectivity",
+        Reply::out(include_str!("../../../fixtures/dumpsys-connectivity/android-14.txt")),
+    );
     phone.reply("dumpsys cpuinfo", Reply::out(format!("  4% 1/{NOTES}: 3% user\n  2% 2/{NOTES}:sync: 1% user\n")));
     phone.reply("ip addr", Reply::out("3: wlan0: <UP>\n    inet 192.168.1.20/24\n"));
     (mcp, phone, host)
@@ -39,11 +42,17 @@ fn holds(value: Value, expected: Value) {
 #[test]
 fn tools_that_only_read_fail_when_the_device_is_gone() {
     let mut mcp = Host::with(format!("127.0.0.1:{}", free_port())).trusting_mcp();
-    for tool in "device_info getprop runtime_audit device_state device_report patrol_check network snapshot_capture reboot".split(' ') {
+    for tool in
+        "device_info getprop runtime_audit device_state device_report patrol_check network snapshot_capture reboot"
+            .split(' ')
+    {
         mcp.fails(&format!("adb_{tool}"), json!({}), "CONNECT_FAILED");
     }
     holds(mcp.value("adb_health_check", json!({})), json!({"passed": false}));
-    holds(mcp.value("adb_wait_for", json!({"condition": "device-online", "timeoutMs": 300})), json!({"matched": false}));
+    holds(
+        mcp.value("adb_wait_for", json!({"condition": "device-online", "timeoutMs": 300})),
+        json!({"matched": false}),
+    );
 }
 
 #[tokio::test]
@@ -58,5 +67,3 @@ async fn records_of_the_first_release_still_open() {
     assert_eq!(sample::<health::Report>("report").await.crash.unwrap().real, 1);
     assert_eq!(sample::<health::Patrol>("patrol").await.verdict, health::Verdict::Attention);
 }
-
-fn keep(path: &Value, name: &str) { std::fs::copy(path.as_str().unwrap(), format!("fixtures/store/{name}.json")).unwrap(); }

@@ -1,11 +1,17 @@
-use std::sync::{Arc, atomic::{AtomicBool, Ordering}};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use super::*;
 
 #[test]
 fn networks_and_an_apps_routes_are_read() {
     let (mut mcp, phone, _host) = start();
-    phone.reply("dumpsys wifi", Reply::out("Wi-Fi is enabled\nmWifiInfo SSID: \"a, b\", BSSID: 0, Supplicant state: COMPLETED, RSSI: -61\n"));
+    phone.reply(
+        "dumpsys wifi",
+        Reply::out("Wi-Fi is enabled\nmWifiInfo SSID: \"a, b\", BSSID: 0, Supplicant state: COMPLETED, RSSI: -61\n"),
+    );
     assert_has!(mcp.ok("adb_network", json!({})), "Online over WIFI", "ssid=a, b", "cellularData: true", "dns.example");
     phone.reply("ip rule", Reply::out("1:\tfrom all uidrange 0-0 lookup wlan0\n2:\tfrom all uidrange 10000-19999 lookup tun0\n3:\tuidrange 0-99999 lookup -x\n"));
     phone.reply("ip route show table tun0", Reply::out("default dev tun0\n"));
@@ -26,8 +32,14 @@ fn sockets_are_filtered_whichever_source_answers() {
     let listening = json!({"sockets": [{"protocol": "tcp", "local": "127.0.0.1:5037", "remote": "0.0.0.0:0", "state": "LISTEN", "uid": 2000}]});
     phone.reply("cat", Reply::out(""));
     phone.reply("cat /proc/net/tcp", Reply::out(" 0: 0100007F:13AD 00000000:0000 0A 0:0 0:0 0 2000 0 1\n"));
-    phone.reply("netstat", Reply::out("tcp 0 0 127.0.0.1:5037 0.0.0.0:0 LISTEN 2000 1\nudp 0 0 0.0.0.0:68 0.0.0.0:* 0 1\n"));
-    phone.reply("ss", Reply::out("tcp LISTEN 0 4 127.0.0.1:5037 0.0.0.0:0 uid:2000 ino:1\nudp UNCONN 0 0 *:68 *:* ino:2\n"));
+    phone.reply(
+        "netstat",
+        Reply::out("tcp 0 0 127.0.0.1:5037 0.0.0.0:0 LISTEN 2000 1\nudp 0 0 0.0.0.0:68 0.0.0.0:* 0 1\n"),
+    );
+    phone.reply(
+        "ss",
+        Reply::out("tcp LISTEN 0 4 127.0.0.1:5037 0.0.0.0:0 uid:2000 ino:1\nudp UNCONN 0 0 *:68 *:* ino:2\n"),
+    );
     for source in ["ss", "netstat", "cat"] {
         holds(mcp.value("adb_network_connections", json!({"protocol": "tcp"})), listening.clone());
         phone.reply(source, Reply::err("Permission denied", 1));
@@ -68,8 +80,14 @@ fn a_capture_is_removed_only_after_it_was_fetched() {
 fn a_missing_watch_is_a_finding_and_a_wrong_one_an_error() {
     let (mut mcp, phone, _host) = start();
     phone.reply("dumpsys bluetooth_manager", Reply::out("Bluetooth Status\n  enabled: true\n"));
-    phone.reply("dumpsys activity services", Reply::out("  * ServiceRecord{1 u0 com.google.android.gms/.wearable.service.WearableService}\n"));
-    phone.reply("dumpsys companiondevice", Reply::out("Companion Device Associations: \n  Association{mId=1}\nLast Removed Association:\n  x\n"));
+    phone.reply(
+        "dumpsys activity services",
+        Reply::out("  * ServiceRecord{1 u0 com.google.android.gms/.wearable.service.WearableService}\n"),
+    );
+    phone.reply(
+        "dumpsys companiondevice",
+        Reply::out("Companion Device Associations: \n  Association{mId=1}\nLast Removed Association:\n  x\n"),
+    );
     let issues = ["phone: Play services are missing or disabled", "watch: none is connected"];
     let expected = json!({"issues": issues, "phone/app": true, "phone/associations": 1, "watch": NOTHING});
     holds(mcp.value("adb_wear_datalayer_preflight", json!({"phonePackage": NOTES})), expected);

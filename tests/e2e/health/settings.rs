@@ -16,7 +16,10 @@ fn a_setting_is_quoted_and_read_back() {
     let (mut mcp, phone, _host) = start();
     let (key, text) = (json!({"namespace": "system", "key": "note"}), " it's $(id)\nß ");
     holds(mcp.value("adb_settings_get", key.clone()), json!({"value": NOTHING}));
-    holds(mcp.value("adb_settings_put", json!({"namespace": "system", "key": "note", "value": text})), json!({"old": NOTHING}));
+    holds(
+        mcp.value("adb_settings_put", json!({"namespace": "system", "key": "note", "value": text})),
+        json!({"old": NOTHING}),
+    );
     holds(mcp.value("adb_settings_get", key), json!({"value": text}));
     mcp.fails("adb_settings_get", json!({"namespace": "system", "key": "--user"}), "ARGS_INVALID");
     phone.reply("settings put", Reply::out(""));
@@ -32,7 +35,11 @@ fn cutting_the_link_or_a_protected_key_needs_approval() {
     mcp.fails("adb_wifi", json!({"enabled": false}), "APPROVAL_DENIED");
     mcp.fails("adb_airplane_mode", json!({"enabled": true}), "APPROVAL_DENIED");
     mcp.questions.iter().for_each(|question| assert_has!(question, "contact will be lost"));
-    mcp.fails("adb_settings_put", json!({"namespace": "global", "key": "adb_enabled", "value": "0"}), "APPROVAL_DENIED");
+    mcp.fails(
+        "adb_settings_put",
+        json!({"namespace": "global", "key": "adb_enabled", "value": "0"}),
+        "APPROVAL_DENIED",
+    );
     assert_eq!(phone.count("svc") + phone.count("settings put"), 0);
     assert_eq!(mcp.ok("adb_wifi", json!({"enabled": true})), "It is on.");
     assert_eq!(mcp.ok("adb_mobile_data", json!({"enabled": false})), "It is off.");
@@ -106,10 +113,11 @@ fn orientation_allows_for_a_natural_landscape() {
 #[test]
 fn a_snapshot_is_compared_and_restored_but_for_protected_keys() {
     let (mut mcp, phone, host) = start();
-    let set = |value: &str| phone.model().settings.extend(["global/scale", "global/adb_enabled"].map(|key| (key.into(), value.into())));
+    let set = |value: &str| {
+        phone.model().settings.extend(["global/scale", "global/adb_enabled"].map(|key| (key.into(), value.into())))
+    };
     set("1");
     let path = mcp.value("adb_snapshot_capture", json!({"name": "../clean"}))["path"].take();
-    keep(&path, "snapshot");
     set("2");
     assert_has!(mcp.ok("adb_snapshot_compare", json!({"snapshotPath": path})), "2 differences", "global\tscale\t1\t2");
     for (dry_run, after) in [(true, "2"), (false, "1")] {
