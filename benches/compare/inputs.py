@@ -62,3 +62,23 @@ def log_text(size: int) -> bytes:
 
 def noise(size: int) -> bytes:
     return random.Random(4).randbytes(size)
+
+
+def ui_tree(nodes: int) -> str:
+    """A list of rows, each with an icon and two labels, as `uiautomator dump` writes it."""
+    flags = "checkable checked focusable focused scrollable long-clickable password selected"
+    usual = " ".join(f'{flag}="false"' for flag in flags.split())
+
+    def node(kind: str, text: str, top: int, height: int, inside: str = "") -> str:
+        return (
+            f'<node index="0" text="{text}" resource-id="a.b:id/{kind.lower()}" class="android.widget.{kind}" '
+            f'package="a.b" content-desc="" clickable="{str(kind == "LinearLayout").lower()}" enabled="true" {usual} '
+            f'bounds="[0,{top}][1080,{top + height}]">{inside}</node>'
+        )
+
+    def list_row(number: int) -> str:
+        top, texts = number % 22 * 100, [("ImageView", ""), ("TextView", f"Row {number}"), ("TextView", WORDS[number % 10])]
+        return node("LinearLayout", "", top, 100, "".join(node(kind, text, top, 100) for kind, text in texts))
+
+    rows = "".join(map(list_row, range(nodes // 4)))
+    return f'<?xml version="1.0"?><hierarchy rotation="0">{node("ListView", "", 0, 2400, rows)}</hierarchy>'

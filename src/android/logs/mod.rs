@@ -51,3 +51,13 @@ impl Device {
         Logs { device: self }
     }
 }
+
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub fn fuzz(mut data: &[u8]) {
+    let clock = Time::from_date("1799000000+0100").expect("a date");
+    let mut records: Vec<_> = data.split(|&byte| byte == b'\n').filter_map(|line| parse_line(line, clock)).collect();
+    records.extend(std::iter::from_fn(|| take_binary(&mut data).ok()?));
+    let entries: Vec<_> = records.iter().map(|record| record.to_entry(clock)).collect();
+    drop(entries.iter().map(Entry::to_string).chain(Crash::find_all(&entries).iter().map(Crash::to_string)).max());
+}

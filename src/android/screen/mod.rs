@@ -92,3 +92,13 @@ impl Screen<'_> {
         }
     }
 }
+
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub fn fuzz(mut data: &[u8]) {
+    let png = Frame::from_png(data).ok();
+    let raw = raw::Header::read(&mut data).and_then(|header| header.read_pixels(&mut data)).ok();
+    for frame in png.into_iter().chain(raw).filter(|frame| !frame.is_blank()) {
+        drop([ImageFormat::Jpeg, ImageFormat::Png].map(|format| frame.encode_within(format, 16, 10_000)));
+    }
+}

@@ -63,3 +63,18 @@ impl Device {
         Ui { device: self }
     }
 }
+
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub fn fuzz(text: &str) {
+    let mut refs = refs::Refs::default();
+    let mut before = None;
+    for dump in text.split('\0') {
+        let window = super::WindowState::parse(dump);
+        let Ok(Some(tree)) = tree::Tree::find(dump) else { continue };
+        let snapshot = std::sync::Arc::new(Snapshot::new(tree, window, &mut refs));
+        drop(Change::between(before.as_deref(), &snapshot).to_string());
+        drop(snapshot.listed().map(|node| snapshot.tap_point(node)).last());
+        before = Some(snapshot);
+    }
+}
