@@ -24,9 +24,9 @@ def draw_rows(image: Image.Image, ink: str, step: int) -> Image.Image:
     return image
 
 
-def flat_screen() -> bytes:
+def flat_screen(size: tuple[int, int] = SIZE) -> bytes:
     """A list of settings."""
-    return png(draw_rows(Image.new("RGB", SIZE, "#f4f2f8"), "#202024", 180))
+    return png(draw_rows(Image.new("RGB", size, "#f4f2f8"), "#202024", 180))
 
 
 def photographic_screen() -> bytes:
@@ -77,7 +77,10 @@ def ui_tree(nodes: int) -> str:
         )
 
     def list_row(number: int) -> str:
-        top, texts = number % 22 * 100, [("ImageView", ""), ("TextView", f"Row {number}"), ("TextView", WORDS[number % 10])]
+        top, texts = (
+            number % 22 * 100,
+            [("ImageView", ""), ("TextView", f"Row {number}"), ("TextView", WORDS[number % 10])],
+        )
         return node("LinearLayout", "", top, 100, "".join(node(kind, text, top, 100) for kind, text in texts))
 
     rows = "".join(map(list_row, range(nodes // 4)))

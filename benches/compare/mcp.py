@@ -25,8 +25,8 @@ class Server:
         self.tools = self.request("tools/list", {})["tools"]
 
     @classmethod
-    def adbwire(cls, bench: Bench) -> Self:
-        return cls(bench, RELEASE / "adbwire", "mcp", "--allow=all")
+    def adbwire(cls, bench: Bench, *flags: str) -> Self:
+        return cls(bench, RELEASE / "adbwire", "mcp", "--allow=all", *flags)
 
     @classmethod
     def mobile_mcp(cls, bench: Bench) -> Self:
@@ -49,10 +49,10 @@ class Server:
         self.send({"id": self.last_id, "method": method, "params": params})
         return self.last_id
 
-    def receive(self) -> Any:
+    def receive(self, is_error: bool = False) -> Any:
         assert self.process.stdout
         message = json.loads(self.process.stdout.readline())
-        assert not message["result"].get("isError"), message
+        assert message["result"].get("isError", False) == is_error, message
         return message
 
     def request(self, method: str, params: dict[str, Any]) -> Any:

@@ -46,9 +46,16 @@ def soak(bench: Bench) -> None:
                 server.begin("tools/call", {"name": tool, "arguments": arguments})
                 server.receive(is_error=is_meant_to_fail)
             pid = server.process.pid
-            files = sum(1 for folder in ("data/local/tmp", "sdcard/Download") for _ in (bench.device / folder).rglob("*"))
+            files = sum(
+                1 for folder in ("data/local/tmp", "sdcard/Download") for _ in (bench.device / folder).rglob("*")
+            )
             readings.append((megabytes(pid, "VmRSS"), len(os.listdir(f"/proc/{pid}/fd")), files))
     early, late = readings
     text = "; ".join(f"{memory:.0f} MB, {descriptors}, {files}" for memory, descriptors, files in readings)
     is_flat = late[0] < early[0] * 1.25 and late[1:] <= early[1:]
-    row("Memory, descriptors and device files after 10,000 mixed calls, and after 100,000", text, target="flat", met=is_flat)
+    row(
+        "Memory, descriptors and device files after 10,000 mixed calls, and after 100,000",
+        text,
+        target="flat",
+        met=is_flat,
+    )

@@ -80,18 +80,22 @@ def record(priority: int, tag: bytes, message: bytes) -> bytes:
     return struct.pack("<2H6I", len(payload), 28, 1234, 1250, *divmod(time.time_ns(), 10**9), 0, 10_123) + payload
 
 
-def stand_in_for_logcat(bench: Bench, script: str) -> None:
-    reply = bench.device / "device/replies/logcat"
+def log_records(count: int) -> list[bytes]:
+    lines = [line.split(maxsplit=6) for line in inputs.log_text(count * 100).splitlines()[:count]]
+    return [record(b"VDIWE".index(level) + 2, tag[:-1], message) for *_, level, tag, message in lines]
+
+
+def stand_in(bench: Bench, words: str, script: str) -> None:
+    reply = bench.device / "device/replies" / words
     reply.write_text(f"#!/system/bin/sh\n{script}\n")
     reply.chmod(0o755)
 
 
 def logs(bench: Bench) -> None:
-    lines = [line.split(maxsplit=6) for line in inputs.log_text(10_000_000).splitlines()[:100_000]]
-    records = [record(b"VDIWE".index(level) + 2, tag[:-1], message) for *_, level, tag, message in lines]
+    records = log_records(100_000)
     (bench.device / "device/records").write_bytes(b"".join(records))
     copies = 10
-    stand_in_for_logcat(bench, "exec cat" + " /device/records" * copies)
+    stand_in(bench, "logcat", "exec cat" + " /device/records" * copies)
     for label, options in [("parsed and filtered", ["NetworkBattery:W", "*:E"]), ("parsed and printed", [])]:
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         assert bench.adbwire("logcat", "-d", *options).count(b"\n") > copies
@@ -105,7 +109,7 @@ def logs(bench: Bench) -> None:
         )
 
     os.mkfifo(bench.device / "device/live")
-    stand_in_for_logcat(bench, "exec cat /device/live")
+    stand_in(bench, "logcat", "exec cat /device/live")
     with running(bench, "logcat", "-b", "main") as (_, printed), (bench.device / "device/live").open("wb", 0) as log:
         delays = []
         for _ in range(301):

@@ -1,10 +1,6 @@
 //! The file and shell tools against the real adbd, mksh and toybox.
 
-use std::{
-    fs,
-    os::unix::fs::{PermissionsExt, symlink},
-    path::PathBuf,
-};
+use std::{fs, os::unix::fs::symlink};
 
 use crate::prelude::*;
 
@@ -20,21 +16,6 @@ fn set_up() -> Set {
     let rig = Rig::builder().phone(Phone::builder()).start();
     let host = Host::with(rig.serial());
     Set { mcp: host.trusting_mcp(), rig, host }
-}
-
-fn put(rig: &Rig, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
-    let path = rig.root().join(path);
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(&path, content).map(|()| path).unwrap()
-}
-
-fn set_mode(path: &std::path::Path, mode: u32) {
-    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
-}
-
-fn stand_in(rig: &Rig, name: &str, script: &str) {
-    drop(fs::remove_file(rig.root().join("system/bin").join(name)));
-    set_mode(&put(rig, &format!("system/bin/{name}"), format!("#!/system/bin/sh\n{script}\n")), 0o755);
 }
 
 #[test]

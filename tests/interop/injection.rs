@@ -57,7 +57,8 @@ fn properties(schema: &Value) -> &Map<String, Value> {
 
 /// Every schema inside a schema, and itself.
 fn within(schema: &Value) -> Vec<&Value> {
-    let inner = schema.get("items").into_iter().chain(schema["properties"].as_object().into_iter().flat_map(Map::values));
+    let inner =
+        schema.get("items").into_iter().chain(schema["properties"].as_object().into_iter().flat_map(Map::values));
     inner.flat_map(within).chain([schema]).collect()
 }
 
@@ -76,7 +77,8 @@ fn calls(tool: &Value, canary: &str) -> Vec<(String, Value)> {
         for (choice, payload) in (0..choices).flat_map(|choice| PAYLOADS.map(|payload| (choice, payload))) {
             let given = properties(schema).iter().filter(|(name, it)| *name == target || is_needed(name, it));
             let extra = |name| if name == target { payload.replace("CANARY", canary) } else { String::new() };
-            let mut arguments: Value = given.map(|(name, it)| (name.clone(), fill(name, it, choice, &extra(name)))).collect();
+            let mut arguments: Value =
+                given.map(|(name, it)| (name.clone(), fill(name, it, choice, &extra(name)))).collect();
             for (flag, value) in [("observe", false), ("root", payload == PAYLOADS[2])] {
                 if properties(schema).contains_key(flag) {
                     arguments[flag] = value.into();
@@ -107,7 +109,8 @@ fn only_the_tools_that_exist_to_run_commands_run_shell_syntax() {
                 drop(std::fs::write(rig.root().join("sdcard/Download/a"), "a"));
             }
             mcp.call(parameter.split(' ').next().unwrap(), arguments);
-            let on_device = mcp.ok("adb_shell", json!({"command": format!("test -e {canary} && rm {canary}")})) == "exit 0";
+            let on_device =
+                mcp.ok("adb_shell", json!({"command": format!("test -e {canary} && rm {canary}")})) == "exit 0";
             if on_device || std::fs::remove_file(canary).is_ok() {
                 ran.insert(parameter);
             }
@@ -115,7 +118,10 @@ fn only_the_tools_that_exist_to_run_commands_run_shell_syntax() {
         }
         drop(mcp);
         rig.phone().take_unknown();
-        assert!(ran.contains("adb_shell command") && ran.contains("adb_root_shell command") && count > 1000, "{count} {ran:?}");
+        assert!(
+            ran.contains("adb_shell command") && ran.contains("adb_root_shell command") && count > 1000,
+            "{count} {ran:?}"
+        );
         ran.retain(|parameter| !COMMANDS.contains(&&**parameter));
         assert!(ran.is_empty(), "{ran:?}");
     });

@@ -7,9 +7,11 @@ mod adbd;
 mod apart;
 mod differential;
 mod files;
+mod injection;
 mod jobs;
 mod library;
 mod network;
+mod on_disk;
 mod pairing;
 mod servers;
 mod terminal;
@@ -21,7 +23,7 @@ mod prelude {
     pub use serde_json::json;
     pub use simulated_phone::{Auth, Phone, Rig};
 
-    pub use crate::{assert_has, support::*};
+    pub use crate::{assert_has, on_disk::*, support::*};
 
     /// A script of `tests/interop/clients`, on a computer whose `PATH` holds no program.
     pub fn python(host: &Host, script: &str) -> std::process::Command {
