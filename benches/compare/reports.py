@@ -6,6 +6,7 @@ from .mcp import Server
 # A process that runs in the rig, whose name will do for a package's.
 APP = "sh"
 MEMORY, FRAMES = (REPOSITORY / f"fixtures/dumpsys-{name}/android-14.txt" for name in ("meminfo", "gfxinfo"))
+WINDOW = '<?xml version="1.0"?><hierarchy rotation="0"><node text="Hi" package="a.b" bounds="[0,0][9,9]"/></hierarchy>'
 REPLIES = {
     "dumpsys meminfo": MEMORY.read_text(),
     "dumpsys gfxinfo": FRAMES.read_text(),
@@ -13,7 +14,9 @@ REPLIES = {
     "dumpsys battery": "  present: true\n  level: 80\n  scale: 100\n",
     "dumpsys package": "",
     "logcat": "",
-    "pm": "",
+    "pm": "package:android\n",
+    "getenforce": "Enforcing\n",
+    "ip": "default via 192.168.1.1 dev wlan0\n",
 }
 COMMANDS = {
     "adb_device_report": ["getprop", "ps -A", "logcat -d -b crash", "logcat -d -b main -b system", "df -k"],
@@ -44,6 +47,7 @@ COMMANDS = {
 def reports(bench: Bench) -> None:
     for words, reply in REPLIES.items():
         (bench.device / "device/replies" / words).write_text(reply)
+    (bench.device / "device/window.xml").write_text(WINDOW)
     with Server.adbwire(bench) as server:
         for tool, commands in COMMANDS.items():
             arguments = {"packageName": APP} if tool == "adb_perf_snapshot" else {}

@@ -161,7 +161,8 @@ impl Health<'_> {
         let (mut errors, mut issues, mut notes) = (Unread::default(), Vec::new(), Vec::new());
         let processes = errors.note("processes", processes).flatten().map(|mut all| {
             all.sort_by_key(|process| Reverse(process.rss_kb));
-            notes.push(format!("largest: {}", all.iter().take(3).map(|it| &*it.name).collect::<Vec<_>>().join(", ")));
+            let largest: Vec<_> = all.iter().take(3).filter(|it| it.rss_kb.is_some()).map(|it| &*it.name).collect();
+            notes.extend((!largest.is_empty()).then(|| format!("largest: {}", largest.join(", "))));
             all.into_iter().take(tail).collect()
         });
         let crash = errors.note("crash", crashes).flatten().map(|buffer| Crashes {
