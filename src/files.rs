@@ -3,7 +3,7 @@
 use std::{
     fs,
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
@@ -77,15 +77,42 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
         let message = format!("{} is not a regular file of at most {}", path.display(), crate::human_size(limit));
         return Err(Error::new(Code::LimitReached, message));
     }
-    let bytes = fs::read(path).map_err(local)?;
-    match encoding_rs::UTF_8.decode(&bytes) {
+    decode(&fs::read(path).map_err(local)?, path.display())
+}
+
+/// The text in the bytes of `origin`, as [`read_text`] reads it.
+pub(crate) fn decode(bytes: &[u8], origin: impl std::fmt::Display) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into()),
         (text, ..) => {
             let line = text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() + 1;
-            Err(Error::invalid(format!("{}, line {line}: not UTF-8 text", path.display()))
-                .with_hint("save it as UTF-8"))
+            Err(Error::invalid(format!("{origin}, line {line}: not UTF-8 text")).with_hint("save it as UTF-8"))
         }
     }
+}
+
+/// Copies a file that is about to be replaced to its name plus `.bak`, and returns that. `None` if there is no file.
+pub(crate) fn back_up(path: &Path) -> Result<Option<PathBuf>> {
+    let backup = path.with_added_extension("bak");
+    match fs::read(path) {
+        Ok(content) => write_durably(&backup, &content).map(|()| Some(backup)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::local(path, error)),
+    }
+}
+
+/// The visible entries of a folder that have one of `extensions`, by name. A missing folder has none.
+pub(crate) fn with_extension(folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.map_err(|error| Error::local(folder, error))?,
+    };
+    let visible = entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let is_wanted =
+        |path: &PathBuf| path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)));
+    let mut paths: Vec<_> = visible.map(|entry| entry.path()).filter(is_wanted).collect();
+    paths.sort();
+    Ok(paths)
 }
 
 /// Whether the path is a device or a pipe, which renaming over would destroy.

@@ -77,3 +77,8 @@ pub(crate) fn hex(bytes: &[u8]) -> String {
 pub(crate) async fn when<T, E>(wanted: bool, work: impl Future<Output = Result<T, E>>) -> Result<Option<T>, E> {
     if wanted { work.await.map(Some) } else { Ok(None) }
 }
+
+/// The SHA-256 of some bytes, in hexadecimal.
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    hex(&<sha2::Sha256 as sha2::Digest>::digest(bytes))
+}

@@ -22,10 +22,12 @@ pub mod performance;
 mod processes;
 mod properties;
 pub(crate) mod quoted;
+mod readiness;
 mod ready;
 mod rights;
 pub mod screen;
 mod self_test;
+pub mod selinux;
 pub mod settings;
 #[cfg(feature = "sqlite")]
 pub mod sqlite;
@@ -47,6 +49,7 @@ pub use self::{
     notifications::Notification,
     processes::ProcessInfo,
     properties::Properties,
+    readiness::{HostName, Readiness, ReadinessCheck},
     rights::Actor,
     waiting::{Condition, Waited},
     window::{Window, WindowState},

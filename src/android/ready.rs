@@ -25,11 +25,19 @@ impl Device {
         })
     }
 
+    pub(super) async fn has_booted(&self) -> Result<bool> {
+        Ok(self.query(command!("getprop", "sys.boot_completed")).await?.trim() == "1")
+    }
+
+    pub(super) async fn package_manager_answers(&self) -> Result<bool> {
+        Ok(self.run(command!("pm", "path", "android")).await?.text().contains("package:"))
+    }
+
     async fn check_ready(&self) -> Result<()> {
-        if self.query(command!("getprop", "sys.boot_completed")).await?.trim() != "1" {
+        if !self.has_booted().await? {
             return Err(Error::new(Code::Timeout, "it is online, but has not finished booting"));
         }
-        match self.run(command!("pm", "path", "android")).await?.text().contains("package:") {
+        match self.package_manager_answers().await? {
             true => Ok(()),
             false => Err(Error::new(Code::Timeout, "it has booted, but its package manager does not answer")),
         }

@@ -29,7 +29,7 @@ impl Mcp {
     pub async fn run(self, client: &Client) -> Result<ExitCode> {
         // That port asks for no credential, so it would get round any restriction.
         let shares = !self.no_share && !self.settings.restricts();
-        let toolbox = Toolbox::new(client.clone(), self.settings)?;
+        let toolbox = Toolbox::with_plugins(client.clone(), self.settings).await?;
         let http = self.network.listen(&toolbox).await?;
         let listens = http.is_some();
         // A client that started us ends us. With a listener and no such client, only a signal does.

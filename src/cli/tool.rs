@@ -24,9 +24,15 @@ pub(super) struct Tool {
 
 impl Tool {
     pub async fn run(self, client: &Client) -> Result<ExitCode> {
-        let toolbox = Toolbox::new(client.clone(), self.settings)?;
+        let mut toolbox = Toolbox::new(client.clone(), self.settings.clone())?;
         let name = self.words.first().map_or("adb_tools", String::as_str);
-        let entry = toolbox.find(&format!("adb_{}", name.replace('-', "_"))).or_else(|_| toolbox.find(name))?;
+        let full_name = format!("adb_{}", name.replace('-', "_"));
+        // Plugins may be slow to start, so they are loaded only if they could matter.
+        let built_in = toolbox.find(&full_name).or_else(|_| toolbox.find(name)).map(|entry| entry.spec.name);
+        if matches!(built_in, Err(_) | Ok("adb_tools" | "adb_call" | "adb_plugin_list")) {
+            toolbox = Toolbox::with_plugins(client.clone(), self.settings).await?;
+        }
+        let entry = toolbox.find(&full_name).or_else(|_| toolbox.find(name))?;
         let matches = flags(entry).get_matches_from(self.words.iter().skip(1));
         let caller = Caller::operator(toolbox.clone());
         let Outcome { result, serial } = tokio::select! {

@@ -2,6 +2,8 @@
 
 mod approval;
 mod connection;
+mod prompts;
+mod resources;
 mod stdio;
 
 use std::{
@@ -18,7 +20,7 @@ pub(crate) use self::{connection::Connection, stdio::serve_stdio};
 use crate::{
     Code, Error,
     android::screen::ImageFormat,
-    tools::{Caller, Effect, Entry, Outcome, Status, error_value},
+    tools::{Caller, Effect, Entry, Outcome, Status, Toolbox, error_value},
 };
 
 /// Clients cut this at 2,048 characters.
@@ -39,6 +41,14 @@ impl Server {
 
     fn for_one(caller: Arc<Caller>) -> Self {
         Self { shared: caller.clone(), own: caller.into() }
+    }
+
+    /// `--toolsets inspect` has no resources or prompts.
+    fn toolbox_beyond_tools(&self) -> Result<&Toolbox, ErrorData> {
+        match &self.caller().toolbox {
+            toolbox if toolbox.settings.toolsets.iter().any(|name| name != "inspect") => Ok(toolbox),
+            _ => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, "--toolsets inspect offers only tools", None)),
+        }
     }
 
     fn caller(&self) -> &Arc<Caller> {
@@ -64,7 +74,11 @@ impl ServerHandler for Server {
     }
 
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let capabilities = match self.toolbox_beyond_tools() {
+            Ok(_) => ServerCapabilities::builder().enable_prompts().enable_resources().enable_tools().build(),
+            Err(_) => ServerCapabilities::builder().enable_tools().build(),
+        };
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("adbwire", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS.trim_end())
     }
@@ -75,6 +89,48 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(self.caller().toolbox.listed().map(declaration).collect()))
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(resources::list(self.toolbox_beyond_tools()?)))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        Ok(ListResourceTemplatesResult::with_all_items(resources::templates(self.toolbox_beyond_tools()?)))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        self.toolbox_beyond_tools()?;
+        resources::read(self.caller(), &request.uri).await.map(Into::into)
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        Ok(ListPromptsResult::with_all_items(prompts::list(self.toolbox_beyond_tools()?)))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        self.toolbox_beyond_tools()?;
+        prompts::get(self.caller(), request).await.map(Into::into)
     }
 
     async fn call_tool(

@@ -3,6 +3,7 @@
 mod apk_archive;
 mod ledger;
 pub(crate) mod results;
+mod screenshots;
 mod shelf;
 
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 pub use self::{
     apk_archive::ApkArchive,
     ledger::{History, Ledger, Operation},
+    screenshots::{ScreenshotBaseline, ScreenshotBaselines},
     shelf::{Listing, Record, Saved, Shelf},
 };
 use crate::{Client, Error, Result, files};

@@ -148,7 +148,8 @@ impl Caller {
         let entry = self.toolbox.find(name)?;
         let usage = |error: Error| error.with_hint(format!("{name} takes {}", entry.signature()));
         let mut arguments = arguments::conform(entry.schema(), arguments).map_err(usage)?;
-        let mut take = |key| arguments.shift_remove(key).unwrap_or_default();
+        let mut take =
+            |key| if entry.spec.is_foreign { Value::Null } else { arguments.shift_remove(key).unwrap_or_default() };
         let device = take("device").as_str().filter(|serial| !serial.is_empty()).map(String::from);
         // Unwrapped before the checkpoint, so that the policy sees only the tool that runs.
         if name == "adb_call" {

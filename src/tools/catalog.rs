@@ -15,8 +15,10 @@ pub(crate) struct Entry {
     /// Made on first use: most runs need few of them.
     described: OnceLock<Described>,
     derive: fn() -> Value,
-    parse: Box<dyn Fn(Value) -> Result<Box<dyn Invocation>> + Send + Sync>,
+    parse: Parse,
 }
+
+type Parse = Box<dyn Fn(Map<String, Value>) -> Result<Box<dyn Invocation>> + Send + Sync>;
 
 struct Described {
     description: String,
@@ -41,11 +43,21 @@ impl<T: Tool> Invocation for T {
 
 impl Entry {
     pub fn of<T: Tool>() -> Self {
-        let parse = |arguments| match serde_path_to_error::deserialize::<_, T>(arguments) {
+        let parse = |arguments| match serde_path_to_error::deserialize::<_, T>(Value::Object(arguments)) {
             Ok(tool) => Ok(Box::new(tool) as Box<dyn Invocation>),
             Err(error) => Err(Error::invalid(error.to_string())),
         };
         Self { spec: T::SPEC, toolset: "", described: OnceLock::new(), derive: schema::of::<T>, parse: Box::new(parse) }
+    }
+
+    /// A plugin's tool. `declared` is its schema, with its description inside.
+    pub(super) fn at_run_time(
+        spec: Spec,
+        declared: Value,
+        invocation: impl Fn(Map<String, Value>) -> Box<dyn Invocation> + Send + Sync + 'static,
+    ) -> Self {
+        let (described, parse) = (Described::new(declared, &spec).into(), Box::new(move |it| Ok(invocation(it))));
+        Self { spec, toolset: "", described, derive: Value::default, parse }
     }
 
     pub(super) fn in_toolset(self, toolset: &'static str) -> Self {
@@ -67,13 +79,17 @@ impl Entry {
     }
 
     pub(super) fn parse(&self, arguments: Map<String, Value>) -> Result<Box<dyn Invocation>> {
-        (self.parse)(arguments.into())
+        (self.parse)(arguments)
     }
 
     fn described(&self) -> &Described {
-        self.described.get_or_init(|| {
-            let (description, schema) = schema::for_tool((self.derive)(), &self.spec);
-            Described { description, schema: Arc::new(schema) }
-        })
+        self.described.get_or_init(|| Described::new((self.derive)(), &self.spec))
+    }
+}
+
+impl Described {
+    fn new(declared: Value, spec: &Spec) -> Self {
+        let (description, schema) = schema::for_tool(declared, spec);
+        Self { description, schema: Arc::new(schema) }
     }
 }

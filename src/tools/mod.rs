@@ -9,12 +9,15 @@ mod call;
 mod caller;
 mod catalog;
 mod command_policy;
+mod download;
 mod facts;
 mod feed;
 mod host_paths;
 mod jobs;
 mod ledger;
+mod plugins;
 mod policy;
+mod registry;
 mod reply;
 mod results;
 pub(crate) mod schema;
@@ -26,6 +29,7 @@ mod tool;
 mod toolbox;
 mod toolsets;
 mod watchers;
+mod workflow;
 
 pub(crate) use self::{
     arguments::Json,

@@ -56,7 +56,7 @@ struct Recent(Mutex<VecDeque<Instant>>);
 pub(super) async fn admit(prepared: &Prepared, within: Option<&Intent>) -> Result<Admission> {
     let call = &prepared.call;
     let judge = async {
-        count_against_rate(call)?;
+        count_against_rate(call.toolbox())?;
         let intent = prepared.invocation.intent(call).await?;
         if call.settings().read_only && intent.effect != Effect::Read {
             let message =
@@ -82,9 +82,20 @@ pub(super) fn refused(caller: &Caller, tool: &str, serial: Option<String>, error
     error.context("not run")
 }
 
-fn count_against_rate(call: &Call) -> Result<()> {
-    let Some(limit) = call.settings().rate_limit else { return Ok(()) };
-    let (recent, minute) = (call.toolbox().state::<Recent>(), Duration::from_secs(60));
+impl Caller {
+    /// Counts and logs a request for a plugin's prompt or resource, and awaits it.
+    pub async fn forward<T>(&self, method: &str, request: impl Future<Output = Result<T>>) -> Result<T> {
+        count_against_rate(&self.toolbox).map_err(|error| refused(self, method, None, error))?;
+        let mut audit = Audit::begin(self, method, "allowed", &[]);
+        let answer = request.await;
+        audit.conclude(answer.as_ref().map(|_| super::Reply::new("", ())).as_ref().map_err(|error| *error));
+        answer
+    }
+}
+
+fn count_against_rate(toolbox: &super::Toolbox) -> Result<()> {
+    let Some(limit) = toolbox.settings.rate_limit else { return Ok(()) };
+    let (recent, minute) = (toolbox.state::<Recent>(), Duration::from_secs(60));
     let mut recent = recent.0.lock();
     while recent.pop_front_if(|began| began.elapsed() >= minute).is_some() {}
     if let Some(oldest) = recent.front().filter(|_| recent.len() >= limit) {

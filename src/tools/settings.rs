@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::{BoolishValueParser, RangedU64ValueParser};
 
+use super::download::HttpsUrl;
+use crate::android::HostName;
+
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Tools")]
 pub(crate) struct Settings {
@@ -54,6 +57,18 @@ pub(crate) struct Settings {
     /// The file of build profiles [default: adb-mcp.config.json]
     #[arg(long, env = "ADBWIRE_BUILD_CONFIG", value_name = "FILE")]
     pub build_config: Option<PathBuf>,
+
+    /// The manifest that plugins are installed from
+    #[arg(long, env = "ADBWIRE_PLUGIN_REGISTRY", value_name = "URL")]
+    pub plugin_registry: Option<HttpsUrl>,
+
+    /// The manifest that shared workflows are installed from
+    #[arg(long, env = "ADBWIRE_WORKFLOW_REGISTRY", value_name = "URL")]
+    pub workflow_registry: Option<HttpsUrl>,
+
+    /// What a device pings to show that its network works [default: none; Android's own verdict is used]
+    #[arg(long, env = "ADBWIRE_PING_TARGET", value_name = "HOST")]
+    pub ping_target: Option<HostName>,
 
     /// Pixels on the long side of an inline screenshot
     #[arg(long, env = "ADBWIRE_SCREENSHOT_MAX_SIZE", default_value_t = 1280, value_name = "N")]

@@ -58,6 +58,8 @@ pub(crate) struct Spec {
     pub takes_device: bool,
     pub stores_result: bool,
     pub runs_in_background: bool,
+    /// Whether every parameter is another server's, even one called `device`.
+    pub is_foreign: bool,
     /// Parameters whose values are never shown in a request for approval.
     pub secrets: &'static [&'static str],
 }
@@ -72,6 +74,7 @@ impl Spec {
             takes_device: true,
             stores_result: false,
             runs_in_background: false,
+            is_foreign: false,
             secrets: &[],
         }
     }
@@ -99,6 +102,10 @@ impl Spec {
     /// Adds `run_in_background`.
     pub const fn with_background(self) -> Self {
         Self { runs_in_background: true, ..self }
+    }
+
+    pub const fn foreign(self) -> Self {
+        Self { is_foreign: true, ..self }
     }
 
     pub const fn secrets(self, secrets: &'static [&'static str]) -> Self {

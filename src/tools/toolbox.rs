@@ -6,7 +6,13 @@ use futures_util::future::{BoxFuture, join_all};
 use parking_lot::Mutex;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Effect, Entry, Settings, arguments::nearest, host_paths::HostPaths, toolsets};
+use super::{
+    Effect, Entry, Settings,
+    arguments::nearest,
+    host_paths::HostPaths,
+    plugins::{self, Child, Folder, Plugin},
+    toolsets,
+};
 use crate::{Client, Code, Error, Result, TypeMap};
 
 const INSPECT: [&str; 3] = ["adb_devices", "adb_device_info", "adb_getprop"];
@@ -20,24 +26,50 @@ pub(crate) struct Toolbox {
     pub(super) paths: HostPaths,
     /// Every job of every client, and the signal that ends them.
     pub(super) jobs: (TaskTracker, CancellationToken),
+    pub(super) plugins: Vec<Plugin>,
     catalog: Vec<Entry>,
     state: TypeMap,
     at_exit: Mutex<BTreeMap<String, BoxFuture<'static, ()>>>,
 }
 
 impl Toolbox {
-    /// Checks the settings. It looks for no device.
+    /// Checks the settings and loads the plugins. It looks for no device.
+    pub async fn with_plugins(client: Client, mut settings: Settings) -> Result<Arc<Self>> {
+        settings.tidy();
+        let mut catalog = toolsets::catalog();
+        let plugins = plugins::load(&Folder::of(&client.store()), &settings, &mut catalog).await;
+        let lacks_some = plugins.iter().any(|plugin| plugin.outcome.is_err());
+        Self::assemble(client, settings, catalog, plugins, lacks_some)
+    }
+
+    /// The same with only the built-in tools.
     pub fn new(client: Client, mut settings: Settings) -> Result<Arc<Self>> {
         settings.tidy();
-        let catalog = toolsets::catalog();
+        let lacks_some = Folder::of(&client.store()).files().is_ok_and(|files| !files.is_empty());
+        Self::assemble(client, settings, toolsets::catalog(), Vec::new(), lacks_some)
+    }
+
+    fn assemble(
+        client: Client,
+        settings: Settings,
+        catalog: Vec<Entry>,
+        plugins: Vec<Plugin>,
+        lacks_plugins: bool,
+    ) -> Result<Arc<Self>> {
+        // A setting may name a tool of a plugin that is not loaded.
+        let checkable = |names: &[String]| -> Vec<_> {
+            names.iter().filter(|name| !lacks_plugins || name.starts_with("adb_")).cloned().collect()
+        };
         let tools = || catalog.iter().map(|entry| entry.spec.name);
-        let toolsets = ["core", "all", "inspect"].into_iter().chain(toolsets::ALL.iter().map(|toolset| toolset.name));
+        let toolsets = ["core", "all", "inspect", plugins::TOOLSET]
+            .into_iter()
+            .chain(toolsets::ALL.iter().map(|toolset| toolset.name));
         ensure_known("--toolsets", &settings.toolsets, toolsets)?;
-        ensure_known("--allow", &settings.allow, tools().chain(["all"]))?;
-        ensure_known("--deny", &settings.deny, tools())?;
+        ensure_known("--allow", &checkable(&settings.allow), tools().chain(["all"]))?;
+        ensure_known("--deny", &checkable(&settings.deny), tools())?;
         let paths = HostPaths::new(&client, &settings)?;
         let (own_ports, jobs, state, at_exit) = Default::default();
-        Ok(Arc::new(Self { client, settings, own_ports, paths, jobs, catalog, state, at_exit }))
+        Ok(Arc::new(Self { client, settings, own_ports, paths, jobs, plugins, catalog, state, at_exit }))
     }
 
     /// The tools that can be called, by any route.
@@ -62,6 +94,11 @@ impl Toolbox {
                 .with_hint("only the operator can change that, by starting the server with other settings")),
             None => Ok(entry),
         }
+    }
+
+    /// The plugins that are other MCP servers.
+    pub fn children(&self) -> impl Iterator<Item = &Child> {
+        self.plugins.iter().filter_map(|plugin| plugin.outcome.as_ref().ok()?.child.as_deref())
     }
 
     pub fn has_toolset(&self, name: &str) -> bool {
@@ -89,8 +126,10 @@ impl Toolbox {
         jobs.close();
         let work = std::mem::take(&mut *self.at_exit.lock());
         drop(
-            tokio::time::timeout(EXIT_PATIENCE, async { tokio::join!(jobs.wait(), join_all(work.into_values())) })
-                .await,
+            tokio::time::timeout(EXIT_PATIENCE, async {
+                tokio::join!(jobs.wait(), join_all(work.into_values()), join_all(self.children().map(Child::stop)))
+            })
+            .await,
         );
     }
 

@@ -33,7 +33,7 @@ pub(crate) async fn connect<S: AsyncRead + AsyncWrite + Unpin>(socket: S, keys: 
     Ok(TlsConnector::from(Arc::new(config)).connect(name, socket).await?)
 }
 
-fn provider() -> Result<CryptoProvider> {
+pub(crate) fn provider() -> Result<CryptoProvider> {
     #[cfg(feature = "ring")]
     if !graviola::util::is_cpu_supported() {
         return Ok(rustls::crypto::ring::default_provider());

@@ -8,6 +8,7 @@ mod agent;
 mod apps;
 mod chaos;
 mod faults;
+mod flows;
 mod frames;
 mod health;
 mod host_paths;

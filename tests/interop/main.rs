@@ -13,6 +13,7 @@ mod library;
 mod network;
 mod on_disk;
 mod pairing;
+mod plugins;
 mod servers;
 mod terminal;
 mod typing;

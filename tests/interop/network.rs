@@ -10,7 +10,7 @@ use simulated_phone::NOTES;
 
 use crate::prelude::*;
 
-fn on_path(program: &str) -> String {
+pub fn on_path(program: &str) -> String {
     Ran::of(Command::new("sh").args(["-c", &format!("command -v {program}")])).ok().trim().into()
 }
 

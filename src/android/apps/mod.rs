@@ -8,6 +8,7 @@ mod link;
 mod list;
 mod manifest;
 mod package;
+mod permission_audit;
 mod permissions;
 mod recorded;
 mod splits;
@@ -22,6 +23,7 @@ pub use self::{
     list::Origin,
     manifest::Manifest,
     package::{PackageInfo, Permission, PermissionKind},
+    permission_audit::PermissionAudit,
     permissions::PermissionName,
     splits::{Module, Split},
 };

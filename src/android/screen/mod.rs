@@ -2,6 +2,7 @@
 
 mod blank;
 mod capture;
+mod difference;
 mod encode;
 mod frame;
 mod live;
@@ -12,6 +13,7 @@ use adb_proto::banner::feature;
 
 pub use self::{
     blank::Blank,
+    difference::Difference,
     encode::{Encoded, ImageFormat},
     frame::{Frame, Region},
     live::{FrameStream, Frames, Timed},

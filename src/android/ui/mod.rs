@@ -11,6 +11,7 @@
 //! # Ok(()) }
 //! ```
 
+mod accessibility;
 mod annotate;
 mod batch;
 mod change;
@@ -34,6 +35,7 @@ mod typing;
 mod wait;
 
 pub use self::{
+    accessibility::{Finding, Rule, SMALLEST_TARGET_DP, Stop, TouchTarget},
     batch::{Action, Batch, Spot},
     change::Change,
     dpad::Direction,

@@ -2,6 +2,7 @@
 
 mod finding;
 mod jobs;
+mod plugins;
 mod results;
 
 use crate::tools::Entry;
@@ -16,5 +17,10 @@ pub(super) fn tools() -> Vec<Entry> {
         Entry::of::<results::ResultList>(),
         Entry::of::<results::ResultGet>(),
         Entry::of::<results::ResultDrop>(),
+        Entry::of::<plugins::PluginList>(),
+        Entry::of::<plugins::PluginInfo>(),
+        Entry::of::<plugins::RegistrySearch>(),
+        Entry::of::<plugins::RegistryInstall>(),
+        Entry::of::<plugins::RegistryInstalled>(),
     ]
 }

@@ -1,0 +1,163 @@
+//! Both registries, against an HTTPS server on loopback with a CA of its own.
+
+use std::{
+    collections::HashMap,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    sync::{Arc, Mutex},
+};
+
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use sha2::{Digest, Sha256};
+
+use super::*;
+
+const TLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/tls");
+const PLUGIN: &str = include_str!("../../../fixtures/store/plugins/marker.json");
+const WORKFLOW: &str = include_str!("../../../fixtures/workflows/cold-start.json");
+
+struct Site {
+    address: String,
+    responses: Arc<Mutex<HashMap<String, String>>>,
+}
+
+impl Site {
+    fn start() -> Self {
+        let certificate = CertificateDer::from_pem_file(format!("{TLS}/localhost.pem")).unwrap();
+        let key = PrivateKeyDer::from_pem_file(format!("{TLS}/localhost.key")).unwrap();
+        let config = rustls::ServerConfig::builder_with_provider(rustls_graviola::default_provider().into());
+        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+        let config = Arc::new(config.with_single_cert(vec![certificate], key).unwrap());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let site = Self { address: format!("https://{}", listener.local_addr().unwrap()), responses: Arc::default() };
+        let responses = site.responses.clone();
+        std::thread::spawn(move || {
+            for socket in listener.incoming().flatten() {
+                let mut stream =
+                    rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), socket);
+                let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let response =
+                    head.first().and_then(|line| responses.lock().unwrap().get(line.split(' ').nth(1)?).cloned());
+                let response = response.unwrap_or("404 Not Found\r\nContent-Length: 0\r\n\r\n".into());
+                drop(write!(stream, "HTTP/1.1 {response}").and_then(|()| stream.flush()));
+            }
+        });
+        site
+    }
+
+    fn answer(&self, path: &str, status: &str, body: &str) -> String {
+        let response = format!("{status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        self.responses.lock().unwrap().insert(path.into(), response);
+        format!("{}{path}", self.address)
+    }
+
+    fn redirect(&self, path: &str, to: &str) -> String {
+        self.answer(path, &format!("302 Found\r\nLocation: {to}"), "")
+    }
+
+    /// Serves a file, and gives its entry.
+    fn entry(&self, name: &str, body: &str) -> Value {
+        let sha256: String = Sha256::digest(body).iter().map(|byte| format!("{byte:02X}")).collect();
+        let url = self.answer(&format!("/{sha256}"), "200 OK", body);
+        json!({"name": name, "version": "1.9.0", "description": "For smoke tests", "url": url, "sha256": sha256, "tags": ["ci"]})
+    }
+
+    fn publish(&self, entries: &[Value]) -> String {
+        self.answer("/index.json", "200 OK", &json!(entries).to_string())
+    }
+
+    fn host(&self, entries: &[Value]) -> Host {
+        let url = self.publish(entries);
+        Host::new()
+            .env("SSL_CERT_FILE", format!("{TLS}/ca.pem"))
+            .env("ADBWIRE_PLUGIN_REGISTRY", &url)
+            .env("ADBWIRE_WORKFLOW_REGISTRY", url)
+    }
+}
+
+fn with(mut entry: Value, key: &str, value: impl Into<Value>) -> Value {
+    entry[key] = value.into();
+    entry
+}
+
+#[test]
+fn a_plugin_is_always_asked_about_then_loads_and_is_offered_its_update() {
+    let site = Site::start();
+    let entry = site.entry("marker", PLUGIN);
+    let host = site.host(std::slice::from_ref(&entry));
+    let mut mcp = host.trusting_mcp();
+    mcp.fails("adb_registry_install", json!({"name": "marker"}), "APPROVAL_DENIED");
+    assert_has!(mcp.questions[0], site.address, "SHA-256", "mark (destructive)");
+    assert!(!host.data().join("plugins").exists());
+    mcp.user_says = "always";
+    mcp.ok("adb_registry_install", json!({"name": "marker"}));
+    assert_eq!(mcp.value("adb_registry_search", json!({"query": "SMOKE"}))["found"][0]["state"], "installed");
+    assert_has!(mcp.fails("adb_registry_install", json!({"name": "marker"}), "ARGS_INVALID"), "force");
+
+    site.publish(&[with(entry, "version", "1.10.0")]);
+    assert_eq!(mcp.value("adb_registry_search", json!({}))["found"][0]["state"], "updatable");
+    assert_eq!(mcp.value("adb_registry_installed", json!({}))["plugins"][0]["update"], "1.10.0");
+    mcp.ok("adb_registry_install", json!({"name": "marker", "force": true}));
+    assert_eq!(mcp.questions.len(), 3);
+    assert_has!(host.run(&["tool", "plugin_list"]).ok(), "1 plugin loaded, 0 failed");
+}
+
+#[test]
+fn an_exported_workflow_installs_elsewhere_and_is_not_run() {
+    let author = Host::new();
+    store(&author, "workflows/cold.json", WORKFLOW);
+    let mut mcp = author.trusting_mcp();
+    mcp.fails("adb_market_export", json!({"workflow": "other"}), "NOT_FOUND");
+    let exported = mcp.value("adb_market_export", json!({"workflow": "cold", "tags": ["boot"]}));
+
+    let site = Site::start();
+    let url = site.answer("/cold", "200 OK", &fs::read_to_string(exported["path"].as_str().unwrap()).unwrap());
+    let moved = (0..5).fold(url, |to, hop| site.redirect(&format!("/hop{hop}"), &to));
+    let windows = site.entry("windows", &format!("\u{feff}{}", WORKFLOW.replace('\n', "\r\n")));
+    let host = site.host(&[with(exported["entry"].clone(), "url", moved), windows]);
+    let mut mcp = host.trusting_mcp();
+    assert_has!(mcp.ok("adb_market_install", json!({"name": "cold"})), "not run", "am force-stop com.example.notes");
+    assert_has!(mcp.ok("adb_market_install", json!({"name": "windows"})), "echo 'Grüße'");
+    assert_has!(mcp.ok("adb_market_search", json!({"tag": "boot"})), "1 of 2", "cold\t1.0.0\tinstalled");
+    assert_has!(mcp.ok("adb_market_search", json!({"tag": "boo"})), "0 of 2");
+    assert_has!(mcp.ok("adb_workflow_list", json!({})), site.address);
+    mcp.fails("adb_market_install", json!({"name": "cold"}), "ARGS_INVALID");
+    mcp.ok("adb_market_install", json!({"name": "cold", "force": true}));
+    assert!(host.data().join("workflows/cold.json.bak").exists());
+}
+
+#[test]
+fn a_wrong_hash_a_name_that_leaves_the_folder_and_an_unsafe_fetch_store_nothing() {
+    for (tool, body) in [("adb_registry_install", PLUGIN), ("adb_market_install", WORKFLOW)] {
+        let site = Site::start();
+        let (plain, good) = (site.address.replace("https", "http"), |name| site.entry(name, body));
+        let cases = [
+            (with(good("wrong"), "sha256", "0".repeat(64)), "INTEGRITY_FAILED"),
+            (with(good("unhashed"), "sha256", Value::Null), "INTEGRITY_FAILED"),
+            (good("../outside"), "PATH_NOT_ALLOWED"),
+            (good("..\\outside"), "PATH_NOT_ALLOWED"),
+            (good("marker.meta"), "PATH_NOT_ALLOWED"),
+            (with(good("plain"), "url", &*plain), "ARGS_INVALID"),
+            (with(good("downgrade"), "url", site.redirect("/down", &plain)), "POLICY_BLOCKED"),
+            (with(good("circle"), "url", site.redirect("/circle", "/circle")), "LIMIT_REACHED"),
+            (with(good("huge"), "url", site.answer("/huge", "200 OK", &" ".repeat((5 << 20) + 1))), "LIMIT_REACHED"),
+            (with(good("gone"), "url", format!("{}/gone", site.address)), "NOT_FOUND"),
+            (site.entry("invalid", "{}"), "ARGS_INVALID"),
+        ];
+        let host = site.host(&cases.clone().map(|(entry, _)| entry));
+        let mut mcp = host.trusting_mcp();
+        mcp.user_says = "once";
+        cases.iter().for_each(|(entry, code)| drop(mcp.fails(tool, json!({"name": entry["name"]}), code)));
+        assert_eq!(host.data().read_dir().map_or(0, Iterator::count), 0);
+    }
+}
+
+#[test]
+fn a_server_that_is_not_trusted_or_not_https_is_refused() {
+    let url = Site::start().publish(&[]);
+    let host = Host::new();
+    let mut mcp = host.mcp(&["--workflow-registry", &url]);
+    mcp.fails("adb_market_search", json!({}), "CONNECT_FAILED");
+    Host::new().run(&["mcp", "--plugin-registry", &url.replace("https", "http")]).fails("not an https://");
+}
