@@ -22,8 +22,10 @@ impl TypeMap {
 
 /// Runs work that blocks or computes on a worker thread.
 pub(crate) async fn offload<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    // With its type erased, tokio's task machinery is compiled once and not for each caller.
+    let work: Box<dyn FnOnce() -> Box<dyn Any + Send> + Send> = Box::new(|| Box::new(work()));
     match tokio::task::spawn_blocking(work).await {
-        Ok(value) => value,
+        Ok(value) => *value.downcast().expect("what the work returned"),
         Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
         // The runtime is shutting down and will drop this task too.
         Err(_) => std::future::pending().await,

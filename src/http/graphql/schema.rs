@@ -30,7 +30,16 @@ impl Reader {
     }
 }
 
-async fn read(context: &Context<'_>, tool: &'static str, serial: &str) -> Result<Arc<Value>> {
+/// A failure is noted against the field, which is then null. An error returned by a resolver would leave it out.
+async fn read(context: &Context<'_>, tool: &'static str, serial: &str) -> Option<Arc<Value>> {
+    noting(context, read_once(context, tool, serial).await)
+}
+
+fn noting<T>(context: &Context<'_>, result: Result<T>) -> Option<T> {
+    result.map_err(|error| context.add_error(context.set_error_path(error.into_server_error(context.item.pos)))).ok()
+}
+
+async fn read_once(context: &Context<'_>, tool: &'static str, serial: &str) -> Result<Arc<Value>> {
     let reader = context.data_unchecked::<Reader>();
     let answer = {
         let (mut answers, key) = (reader.answers.lock(), (tool, serial.to_owned()));
@@ -55,9 +64,9 @@ pub(super) struct Query;
 #[Object]
 impl Query {
     /// Every device, whatever its state.
-    async fn devices(&self, context: &Context<'_>) -> Result<Vec<Device>> {
+    async fn devices(&self, context: &Context<'_>) -> Option<Vec<Device>> {
         let device = |row: &Value| Some(Device { serial: text(&row["serial"])?, state: text(&row["state"])? });
-        Ok(read(context, "adb_devices", "").await?["devices"]
+        Some(read(context, "adb_devices", "").await?["devices"]
             .as_array()
             .into_iter()
             .flatten()
@@ -66,8 +75,8 @@ impl Query {
     }
 
     /// One device, or null if there is no such.
-    async fn device(&self, context: &Context<'_>, serial: String) -> Result<Option<Device>> {
-        Ok(self.devices(context).await?.into_iter().find(|device| device.serial == serial))
+    async fn device(&self, context: &Context<'_>, serial: String) -> Option<Device> {
+        self.devices(context).await.ok()??.into_iter().find(|device| device.serial == serial)
     }
 }
 
@@ -77,8 +86,8 @@ struct Device {
 }
 
 impl Device {
-    async fn property(&self, context: &Context<'_>, key: &str) -> Result<Option<String>> {
-        Ok(text(&read(context, "adb_getprop", &self.serial).await?["properties"][key]))
+    async fn property(&self, context: &Context<'_>, key: &str) -> Option<String> {
+        text(&read(context, "adb_getprop", &self.serial).await?["properties"][key])
     }
 }
 
@@ -93,40 +102,40 @@ impl Device {
         &self.state
     }
 
-    async fn model(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn model(&self, context: &Context<'_>) -> Option<String> {
         self.property(context, "ro.product.model").await
     }
 
-    async fn manufacturer(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn manufacturer(&self, context: &Context<'_>) -> Option<String> {
         self.property(context, "ro.product.manufacturer").await
     }
 
-    async fn android_version(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn android_version(&self, context: &Context<'_>) -> Option<String> {
         self.property(context, "ro.build.version.release").await
     }
 
-    async fn sdk_level(&self, context: &Context<'_>) -> Result<Option<u32>> {
-        Ok(self.property(context, "ro.build.version.sdk").await?.and_then(|level| level.parse().ok()))
+    async fn sdk_level(&self, context: &Context<'_>) -> Option<u32> {
+        self.property(context, "ro.build.version.sdk").await?.parse().ok()
     }
 
-    async fn security_patch(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn security_patch(&self, context: &Context<'_>) -> Option<String> {
         self.property(context, "ro.build.version.security_patch").await
     }
 
-    async fn build_id(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn build_id(&self, context: &Context<'_>) -> Option<String> {
         self.property(context, "ro.build.id").await
     }
 
-    async fn abi(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn abi(&self, context: &Context<'_>) -> Option<String> {
         self.property(context, "ro.product.cpu.abi").await
     }
 
-    async fn battery(&self, context: &Context<'_>) -> Result<Option<Battery>> {
+    async fn battery(&self, context: &Context<'_>) -> Option<Battery> {
         let battery = read(context, "adb_battery", &self.serial).await?;
         let [status, health, technology] = ["status", "health", "technology"].map(|key| text(&battery[key]));
         let [temperature, voltage] = ["celsius", "volts"].map(|key| battery[key].as_f64());
         let charging = status.as_deref().filter(|status| *status != "unknown").map(|status| status == "charging");
-        Ok(Some(Battery {
+        Some(Battery {
             level: battery["level"].as_i64(),
             status,
             charging,
@@ -134,7 +143,7 @@ impl Device {
             voltage,
             health,
             technology,
-        }))
+        })
     }
 
     async fn network(&self) -> Network<'_> {
@@ -142,11 +151,11 @@ impl Device {
     }
 
     /// The named properties (100 at most), or else the first 500.
-    async fn properties(&self, context: &Context<'_>, keys: Option<Vec<String>>) -> Result<Option<Vec<Property>>> {
-        within(keys.as_ref().map_or(0, Vec::len), MOST_KEYS, "keys")?;
+    async fn properties(&self, context: &Context<'_>, keys: Option<Vec<String>>) -> Option<Vec<Property>> {
+        noting(context, within(keys.as_ref().map_or(0, Vec::len), MOST_KEYS, "keys").map_err(Into::into))?;
         let all = &read(context, "adb_getprop", &self.serial).await?["properties"];
         let first = || all.as_object().into_iter().flat_map(|all| all.keys().take(MOST_PROPERTIES).cloned()).collect();
-        Ok(Some(keys.unwrap_or_else(first).into_iter().map(|key| Property { value: text(&all[&key]), key }).collect()))
+        Some(keys.unwrap_or_else(first).into_iter().map(|key| Property { value: text(&all[&key]), key }).collect())
     }
 }
 
@@ -169,19 +178,19 @@ struct Network<'a>(&'a Device);
 #[Object]
 impl Network<'_> {
     /// Whether Wi-Fi is switched on.
-    async fn wifi(&self, context: &Context<'_>) -> Result<Option<bool>> {
-        Ok(read(context, "adb_device_state", &self.0.serial).await?["wifi"].as_bool())
+    async fn wifi(&self, context: &Context<'_>) -> Option<bool> {
+        read(context, "adb_device_state", &self.0.serial).await?["wifiOn"].as_bool()
     }
 
-    async fn ip(&self, context: &Context<'_>) -> Result<Option<String>> {
-        Ok(text(&read(context, "adb_network_device_ip", &self.0.serial).await?["ip"]))
+    async fn ip(&self, context: &Context<'_>) -> Option<String> {
+        text(&read(context, "adb_network_device_ip", &self.0.serial).await?["ip"])
     }
 
-    async fn operator(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn operator(&self, context: &Context<'_>) -> Option<String> {
         self.0.property(context, "gsm.operator.alpha").await
     }
 
-    async fn network_type(&self, context: &Context<'_>) -> Result<Option<String>> {
+    async fn network_type(&self, context: &Context<'_>) -> Option<String> {
         self.0.property(context, "gsm.network.type").await
     }
 }

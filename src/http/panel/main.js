@@ -11,6 +11,7 @@ const label = (key) => key.replace(/[A-Z]/g, " $&");
 
 function show(value) {
   if (value === null) return "–";
+  if (Array.isArray(value)) return value.join(" × ");
   return typeof value === "object" ? Object.values(value).filter((it) => it !== null).map(show).join(" · ") : String(value);
 }
 

@@ -140,6 +140,7 @@ impl FileSystem {
         let mounts =
             "/dev/root / ext4 ro 0 0\n/dev/block/dm-5 /data f2fs rw 0 0\n/dev/fuse /storage/emulated fuse rw 0 0\n";
         files.put("/proc/mounts", mounts);
+        files.put("/proc/meminfo", "MemTotal:        7812345 kB\nMemAvailable:    3906172 kB\n");
         files.put("/system/etc/hosts", "127.0.0.1       localhost\n");
         files.put("/system/etc/event-log-tags", crate::model::EVENT_TAGS);
         files
