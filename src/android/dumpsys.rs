@@ -10,9 +10,10 @@ impl Device {
         report(self.repeat_if_lost(|| self.run(command!("dumpsys").args(words))).await?)
     }
 
-    /// As [`dumpsys`](Self::dumpsys), for words that may change something. It is never repeated.
-    pub async fn dumpsys_once(&self, words: &[impl Display]) -> Result<String> {
-        report(self.run(command!("dumpsys").args(words)).await?)
+    /// The first `limit` bytes of a report, and whether it has more. It is never repeated, so the words may change things.
+    pub async fn dumpsys_within(&self, words: &[impl Display], limit: usize) -> Result<(String, bool)> {
+        let (output, is_cut) = self.as_shell().output_within(command!("dumpsys").args(words), limit).await?;
+        Ok((report(output)?, is_cut))
     }
 
     /// The names of the running services.

@@ -52,4 +52,7 @@ mod prelude {
 
     pub(super) use super::{Call, Effect, Entry, Intent, Reply, Spec, Tool};
     pub(super) use crate::{Code, Error, Result};
+
+    /// How much of one command's output, or of one file, a tool keeps.
+    pub(super) const KEPT_OUTPUT: usize = 5 << 20;
 }

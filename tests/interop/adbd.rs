@@ -43,6 +43,7 @@ async fn trees_go_both_ways_whole_with_every_codec() {
     let host = Host::with(rig.serial());
     let device = host.client().only_device().await.unwrap();
     let mut files = vec![(b"a b/-'\"\n$x/\xff\xe6\x97\xa5".to_vec(), b"odd".to_vec())];
+    files.extend((0..200).map(|number| (format!("many/{number}").into(), noise(number))));
     for size in [0, 1, 65_535, 65_536, 65_537, 1 << 20, 3_000_001] {
         files.push((format!("noise{size}").into(), noise(size)));
         files.push((format!("text{size}").into(), b"a line\n".iter().copied().cycle().take(size).collect()));
@@ -52,10 +53,15 @@ async fn trees_go_both_ways_whole_with_every_codec() {
     // From the second round on, every file replaces one.
     for compression in [Compression::None, Compression::Lz4, Compression::Zstd, Compression::Auto] {
         device.push(host.project().join("tree"), "/sdcard").compression(compression).await.unwrap();
-        let back = format!("{compression:?}");
-        let pulled = device.pull("/sdcard/tree", host.project().join(&back)).compression(compression).await.unwrap();
+        let back = "back/tree";
+        files
+            .iter()
+            .filter(|_| compression != Compression::None)
+            .for_each(|(name, _)| drop(host.write(path(back, name), "old")));
+        std::fs::create_dir_all(host.project().join("back")).unwrap();
+        let pulled = device.pull("/sdcard/tree", host.project().join("back")).compression(compression).await.unwrap();
         assert_eq!(pulled.files, files.len() as u64);
-        assert!(files.iter().all(|(name, content)| host.read(path(&back, name)) == *content), "{back}");
+        assert!(files.iter().all(|(name, content)| host.read(path(back, name)) == *content), "{compression:?}");
     }
 }
 

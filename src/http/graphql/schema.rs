@@ -66,12 +66,14 @@ impl Query {
     /// Every device, whatever its state.
     async fn devices(&self, context: &Context<'_>) -> Option<Vec<Device>> {
         let device = |row: &Value| Some(Device { serial: text(&row["serial"])?, state: text(&row["state"])? });
-        Some(read(context, "adb_devices", "").await?["devices"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(device)
-            .collect())
+        Some(
+            read(context, "adb_devices", "").await?["devices"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(device)
+                .collect(),
+        )
     }
 
     /// One device, or null if there is no such.
@@ -135,15 +137,7 @@ impl Device {
         let [status, health, technology] = ["status", "health", "technology"].map(|key| text(&battery[key]));
         let [temperature, voltage] = ["celsius", "volts"].map(|key| battery[key].as_f64());
         let charging = status.as_deref().filter(|status| *status != "unknown").map(|status| status == "charging");
-        Some(Battery {
-            level: battery["level"].as_i64(),
-            status,
-            charging,
-            temperature,
-            voltage,
-            health,
-            technology,
-        })
+        Some(Battery { level: battery["level"].as_i64(), status, charging, temperature, voltage, health, technology })
     }
 
     async fn network(&self) -> Network<'_> {

@@ -1,6 +1,7 @@
 //! Pushing and pulling files and trees.
 
 mod blocking;
+mod landing;
 mod pipeline;
 mod pull;
 mod push;

@@ -5,7 +5,7 @@ use std::{
     io::{self, BufReader, Read},
     path::{Path, PathBuf},
     sync::Arc,
-    time::{Duration, Instant, UNIX_EPOCH},
+    time::Instant,
 };
 
 use adb_proto::sync::{self, Kind};
@@ -14,10 +14,11 @@ use parking_lot::Mutex;
 
 use super::{
     Compression, Guard, Item, Meter, Observer, Pipeline, Plan, Progress, Tally, Transfer,
+    landing::Landing,
     pipeline::{file_error, is_refusal},
     remote_error, remote_path, split, walk,
 };
-use crate::{Code, Device, Error, Result, files};
+use crate::{Code, Device, Error, Result};
 
 /// Requests behind a refused file are sent again, so their number is bounded.
 const FILES_IN_FLIGHT: usize = 2048;
@@ -152,14 +153,16 @@ impl Pull<'_> {
         files.iter().try_for_each(|(file, codec)| sync::request_file(&mut requests, &file.remote, *codec))?;
         let (meter, tally, preserve) = (meter.clone(), tally.clone(), self.preserve);
         let store_all = move |input: &mut _| {
-            files.iter().try_for_each(|(file, codec)| {
-                let size = store(file, preserve, |out| {
+            let mut landing = Landing::new(preserve);
+            let received = files.iter().try_for_each(|(file, codec)| {
+                let size = landing.receive(file, |out| {
                     let copy = |content: &mut dyn Read| copy(meter.watch(content), out, file);
                     sync::read_file(&mut *input, *codec, copy).map(|(size, _)| size)
                 })?;
                 tally.lock().record(Ok(size));
                 Ok(())
-            })
+            });
+            landing.settle().and(received)
         };
         pipeline.exchange(requests, store_all).await
     }
@@ -197,31 +200,6 @@ fn prepare(plan: Plan, guard: Option<Guard>) -> Result<Plan> {
         fs::create_dir_all(folder).map_err(|error| Error::local(folder, error))?;
     }
     Ok(plan)
-}
-
-/// Puts the file in place only once `receive` has seen its end.
-fn store(item: &Item, preserve: bool, receive: impl FnOnce(&fs::File) -> io::Result<u64>) -> io::Result<u64> {
-    let local = |error| io::Error::from(Error::local(&item.local, error));
-    if files::is_special(&item.local) {
-        return receive(&fs::File::create(&item.local).map_err(local)?);
-    }
-    let replacement = files::Replacement::begin(&item.local).map_err(local)?;
-    let size = receive(replacement.file.as_file())?;
-    if preserve {
-        let time = UNIX_EPOCH + Duration::from_secs(item.mtime.clamp(0, u32::MAX.into()) as u64);
-        replacement.file.as_file().set_modified(time).map_err(local)?;
-    }
-    #[cfg(unix)]
-    let fresh = preserve.then(|| replacement.file.as_file().metadata()).transpose().map_err(local)?;
-    replacement.commit().map_err(local)?;
-    #[cfg(unix)]
-    if let Some(unmasked) = fresh.as_ref().map(std::os::unix::fs::MetadataExt::mode) {
-        // A new file's mode shows the umask, which applies here too. Whoever may read may execute.
-        let allowed = unmasked & 0o666 | (unmasked & 0o444) >> 2;
-        let permissions = std::os::unix::fs::PermissionsExt::from_mode(item.mode & allowed);
-        fs::set_permissions(&item.local, permissions).map_err(local)?;
-    }
-    Ok(size)
 }
 
 /// Unlike [`io::copy`], tells the disk's errors from the link's.

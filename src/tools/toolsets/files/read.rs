@@ -7,8 +7,6 @@ use crate::{
     tools::prelude::*,
 };
 
-const LARGEST_TEXT: usize = 5 << 20;
-
 /// List a folder on the device.
 #[derive(Deserialize, JsonSchema)]
 pub struct Ls {
@@ -58,7 +56,7 @@ impl Tool for Cat {
     const SPEC: Spec = Spec::new("adb_cat", Effect::Read);
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let excerpt = files(call, false).await?.read(&self.path, LARGEST_TEXT).await?;
+        let excerpt = files(call, false).await?.read(&self.path, KEPT_OUTPUT).await?;
         let (text, ..) = encoding_rs::UTF_8.decode(&excerpt.bytes);
         if text.contains('\0') {
             return Ok(Reply::new(

@@ -53,16 +53,19 @@ impl Tool for Dumpsys {
             let text = format!("{}\n{}", counted(services.len(), "service"), crate::printable(&services.join(" ")));
             return Ok(Reply::new(text, json!({"services": services})));
         }
-        let output = match arguments.is_empty() {
-            true => device.dumpsys(&[&self.service]).await,
-            false => device.dumpsys_once(&[vec![self.service.clone()], arguments].concat()).await,
-        };
-        let output = output.map_err(|error| match error.code() {
+        let words = [vec![self.service.clone()], arguments].concat();
+        let dump = || device.dumpsys_within(&words, KEPT_OUTPUT);
+        let output = if words.len() == 1 { device.repeat_if_lost(dump).await } else { dump().await };
+        let (output, truncated) = output.map_err(|error| match error.code() {
             Code::Unsupported => error.with_hint("the service \"list\" names those that are running"),
             _ => error,
         })?;
         let lines: Vec<_> = output.trim_end().lines().map(|line| crate::printable(&line.replace('\t', " "))).collect();
         let text = if lines.is_empty() { "It printed nothing.".into() } else { lines.join("\n") };
-        Ok(Reply::new(text, json!({"service": self.service, "output": output})))
+        let note = if truncated { "Only its first 5 MiB were read. Narrow it with `args`.\n" } else { "" };
+        Ok(Reply::new(
+            note.to_owned() + &text,
+            json!({"service": self.service, "output": output, "truncated": truncated}),
+        ))
     }
 }

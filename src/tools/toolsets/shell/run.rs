@@ -7,9 +7,6 @@ use crate::{
     tools::{prelude::*, several},
 };
 
-/// How much of one command's output is kept.
-const KEPT: usize = 5 << 20;
-
 /// Run a shell command on the device. Returns exit code, stdout and stderr.
 #[derive(Deserialize, JsonSchema)]
 pub struct Shell {
@@ -103,7 +100,7 @@ impl Ran {
                     Event::Stderr(data) => (&mut output.stderr, data),
                     Event::Exit(status) => return Ok(status),
                 };
-                let room = data.len().min(KEPT - kept.len());
+                let room = data.len().min(KEPT_OUTPUT - kept.len());
                 kept.extend_from_slice(&data[..room]);
                 dropped_bytes += data.len() - room;
             }
