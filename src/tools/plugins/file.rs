@@ -17,6 +17,8 @@ use crate::{
 };
 
 pub(super) const VERSION: u32 = 1;
+const FIELDS: [&str; 9] =
+    ["name", "version", "prefix", "tools", "command", "args", "env", "startTimeoutMs", "timeoutMs"];
 const RESERVED: [&str; 4] = ["device", "run_in_background", "result_handle", "result_handle_ttl"];
 
 /// A plugin in which validation found nothing wrong.
@@ -54,10 +56,6 @@ pub(crate) struct WorkflowTool {
 struct Written {
     name: String,
     version: String,
-    #[serde(rename = "description")]
-    _description: Option<String>,
-    #[serde(rename = "author")]
-    _author: Option<String>,
     #[serde(default)]
     prefix: String,
     tools: Option<Vec<WrittenTool>>,
@@ -87,7 +85,10 @@ impl PluginFile {
             return Err(Error::invalid("its format is newer than this program's").with_hint("update adbwire"));
         }
         let mut fields = json.as_object().cloned().ok_or_else(|| Error::invalid("a plugin is a JSON object"))?;
-        fields.retain(|key, _| !key.starts_with(['_', '$']) && key != "formatVersion");
+        // Fields for people are passed over. A misspelling of one of ours is refused.
+        fields.retain(|key, _| {
+            FIELDS.iter().any(|it| strsim::osa_distance(&it.to_lowercase(), &key.to_lowercase()) <= 1)
+        });
         let written = serde_path_to_error::deserialize(Value::from(fields));
         let Written { name, version, prefix, tools, command, args, env, start_timeout_ms, timeout_ms, .. } =
             written.map_err(|error| Error::invalid(error.to_string()))?;

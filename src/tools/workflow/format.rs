@@ -11,8 +11,8 @@ pub(crate) const MOST_STEPS: usize = 200;
 pub(super) const VERSION: u64 = 1;
 const ACTIONS: [&str; 8] =
     ["shell", "root_shell", "install", "screenshot", "logcat", "getprop", "sleep", "crash_check"];
-/// Fields for people, as are all that start with `_` or `$`.
-const REMARKS: [&str; 6] = ["description", "comment", "note", "author", "version", "tags"];
+/// A step's fields for people, as are all that start with `_` or `$`.
+const REMARKS: [&str; 4] = ["description", "comment", "note", "remarks"];
 
 /// The JSON in a file's text. An error names the line.
 pub(crate) fn json_of(text: &str) -> Result<Value> {
@@ -53,7 +53,6 @@ impl Workflow {
             let form = format!("a list of 1 to {MOST_STEPS} steps");
             fields.typed(key, &form, |value| value.as_array().filter(|all| (1..=MOST_STEPS).contains(&all.len())))
         });
-        fields.finish();
         known.extend(variables.keys().cloned());
         let read =
             |(number, step)| Step::read(Fields::of(step, format!("step {number}"), problems)?, &mut known, continues);

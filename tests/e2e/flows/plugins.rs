@@ -11,7 +11,11 @@ fn program(host: &Host, name: &str, mut fields: Value) {
 fn a_plugin_saved_on_windows_adds_listed_tools_and_commands() {
     let phone = Phone::start();
     let host = Host::with(phone.serial());
-    store(&host, "plugins/marker.json", format!("\u{feff}{}", MARKER.replace('\n', "\r\n")));
+    store(
+        &host,
+        "plugins/marker.json",
+        MARKER.replacen('{', "\u{feff}{\"license\": \"MIT\",", 1).replace('\n', "\r\n"),
+    );
     let mut mcp = host.trusting_mcp();
     let mark = mcp.tools().into_iter().find(|tool| tool["name"] == "mark").unwrap();
     assert_eq!(mark["inputSchema"]["properties"]["file"], json!({"type": "string", "default": "ran"}));
@@ -57,9 +61,18 @@ fn each_bad_plugin_is_listed_with_its_reason_and_the_others_load() {
     store(&host, "plugins/twin.json", MARKER);
     store(&host, "plugins/mild.json", MARKER.replace("destructive", "write"));
     store(&host, "plugins/shadow.json", MARKER.replace("\"mark\"", "\"adb_shell\""));
+    program(&host, "typo", json!({"command": "a", "arg": []}));
     program(&host, "absent", json!({"command": "no-such-program"}));
     let listed = host.mcp(&["--allow=tool_of_absent"]).ok("adb_plugin_list", json!({}));
-    assert_has!(listed, "1 plugin loaded, 6 failed", "incompatible", "line 2", "a tool mark already", "cannot be run");
+    assert_has!(
+        listed,
+        "1 plugin loaded, 7 failed",
+        "unknown field `arg`",
+        "incompatible",
+        "line 2",
+        "a tool mark already",
+        "cannot be run"
+    );
     assert_has!(listed, "claims to be write, but its steps are destructive", "kept for built-in tools");
 }
 

@@ -7,7 +7,7 @@ const COLD_START: &str = include_str!("../../../fixtures/workflows/cold-start.js
 #[test]
 fn a_workflow_runs_as_any_editor_saves_it() {
     let (mut mcp, _phone, host) = small_phone();
-    let windows = format!("\u{feff}{}", COLD_START.replace('\n', "\r\n"));
+    let windows = COLD_START.replacen('{', "\u{feff}{\"owner\": \"QA\",", 1).replace('\n', "\r\n");
     store(&host, "workflows/mon test.json", &windows);
     host.write("wide.json", windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     let object: Value = serde_json::from_str(COLD_START).unwrap();
