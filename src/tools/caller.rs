@@ -77,7 +77,11 @@ pub(crate) struct Outcome {
 impl Caller {
     /// A client that may be a model. `credential` is its token, if it has one.
     pub fn agent(toolbox: Arc<Toolbox>, credential: Option<&str>) -> Arc<Self> {
-        Self::new(toolbox, Role::Agent, results::namespace(credential))
+        let caller = Self::new(toolbox, Role::Agent, results::namespace(credential));
+        // Listing removes the results that have expired since the last run.
+        let results = caller.results();
+        tokio::spawn(async move { results.list().await });
+        caller
     }
 
     pub fn operator(toolbox: Arc<Toolbox>) -> Arc<Self> {

@@ -63,7 +63,7 @@ pub(super) fn namespace(credential: Option<&str>) -> String {
 }
 
 impl Caller {
-    fn results(&self) -> Results {
+    pub(super) fn results(&self) -> Results {
         self.toolbox.client.store().results(&self.namespace)
     }
 

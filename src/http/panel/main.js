@@ -39,7 +39,7 @@ async function loadDetails() {
   let content;
   try {
     const { text, value } = await callTool(tool, needsApp ? { device, packageName: app } : { device });
-    const views = { adb_device_info: () => factList(value), adb_top: () => table(value.processes) };
+    const views = { adb_device_info: () => factList(value), adb_top: () => table(value.rounds[0].processes) };
     content = views[tool]?.() ?? element("pre", {}, text);
     if (request === details.request) details.text = text;
   } catch (error) {
