@@ -112,12 +112,21 @@ pub struct Error {
     code: Code,
     message: String,
     hint: Option<String>,
+    #[serde(skip)]
+    lack: Option<Box<Lack>>,
+}
+
+/// What an `UNSUPPORTED` error is about.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Lack {
+    pub capability: String,
+    pub platform: Option<String>,
 }
 
 impl Error {
     /// An error whose `message` names the cause.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: None }
+        Self { code, message: message.into(), hint: None, lack: None }
     }
 
     /// Adds the next step.
@@ -151,6 +160,24 @@ impl Error {
     /// What to do next.
     pub fn hint(&self) -> Option<&str> {
         self.hint.as_deref()
+    }
+
+    /// The command, service or feature that an `UNSUPPORTED` error found missing, if it is known.
+    pub fn missing_capability(&self) -> Option<&str> {
+        self.lack.as_ref().map(|lack| &*lack.capability)
+    }
+
+    pub(crate) fn platform(&self) -> Option<&str> {
+        self.lack.as_ref()?.platform.as_deref()
+    }
+
+    /// An `UNSUPPORTED` error that names what is missing.
+    pub(crate) fn lacking(capability: &str, message: impl Into<String>) -> Self {
+        Self::new(Code::Unsupported, message).with_lack(Lack { capability: capability.into(), platform: None })
+    }
+
+    pub(crate) fn with_lack(self, lack: Lack) -> Self {
+        Self { lack: Some(lack.into()), ..self }
     }
 
     /// Keeps the cause within `limit` characters.

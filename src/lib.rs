@@ -12,10 +12,13 @@ mod discovery;
 mod error;
 mod files;
 #[cfg(feature = "cli")]
+mod host;
+#[cfg(feature = "cli")]
 mod http;
 #[cfg(feature = "cli")]
 mod mcp;
 mod services;
+mod shell_words;
 pub mod store;
 mod support;
 #[cfg(feature = "cli")]

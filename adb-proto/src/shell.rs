@@ -4,11 +4,13 @@ use bytes::{Buf, Bytes};
 
 use crate::{ProtocolError, u32_at};
 
-const STDIN: u8 = 0;
+/// The kind of packet that holds input.
+pub const STDIN: u8 = 0;
 const STDOUT: u8 = 1;
 const STDERR: u8 = 2;
 const EXIT: u8 = 3;
-const CLOSE_STDIN: u8 = 4;
+/// The kind of packet that ends the input.
+pub const CLOSE_STDIN: u8 = 4;
 const WINDOW_SIZE: u8 = 5;
 const HEADER_LEN: usize = 5;
 
@@ -40,6 +42,15 @@ pub fn close_stdin() -> Vec<u8> {
 /// A new size for its terminal.
 pub fn window_size(rows: u16, columns: u16) -> Vec<u8> {
     frame(WINDOW_SIZE, format!("{rows}x{columns},0x0\0").as_bytes())
+}
+
+/// An event as the device sends it.
+pub fn encode(event: &Event) -> Vec<u8> {
+    match event {
+        Event::Stdout(data) => frame(STDOUT, data),
+        Event::Stderr(data) => frame(STDERR, data),
+        Event::Exit(status) => frame(EXIT, &[*status]),
+    }
 }
 
 /// Turns the device's bytes into events. Data is passed on as it comes, so no length is ever allocated.

@@ -31,6 +31,8 @@ impl Drop for Serving {
 impl AdbServer {
     /// Takes the socket, which must be free and on this computer.
     pub async fn bind(client: &Client) -> Result<Self> {
+        // Every app on the phone can reach loopback.
+        client.ensure_not_on_device("ADB server")?;
         let listener = client.server_socket().listen().await?;
         client.set_serving(true);
         Ok(Self { client: Serving(client.clone()), listener })

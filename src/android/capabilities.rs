@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use tokio::sync::OnceCell;
 
-use crate::{Command, Device, Result};
+use crate::{Device, Result};
 
-const PROBE: &str = "for c in getprop dumpsys uiautomator logcat input screencap; \
-    do command -v $c >/dev/null && echo \"+$c\"; done; cat /etc/os-release 2>/dev/null; true";
+const PROBE: &str = "for c in getprop dumpsys uiautomator logcat input screencap inputd-cli loggingctl vsm; \
+    do command -v $c >/dev/null && echo \"+$c\"; done; true";
+/// Amazon documents no name that its system gives itself, but these commands are on no other.
+const VEGA_COMMANDS: [&str; 3] = ["inputd-cli", "loggingctl", "vsm"];
 const COMMANDS: [&str; 5] = ["dumpsys", "uiautomator", "logcat", "input", "screencap"];
 
 /// The system behind adbd.
@@ -37,10 +39,12 @@ pub struct Capabilities {
 impl Capabilities {
     fn parse(text: &str) -> Self {
         let has = |command| text.lines().any(|line| line.trim().strip_prefix('+') == Some(command));
-        let platform = match text.to_lowercase() {
-            release if release.contains("vega") || release.contains("kepler") => Platform::Vega,
-            _ if has("getprop") => Platform::Android,
-            _ => Platform::Unknown,
+        let platform = if VEGA_COMMANDS.into_iter().any(has) || text.contains(super::vega::NO_DEVELOPER_SHELL) {
+            Platform::Vega
+        } else if has("getprop") {
+            Platform::Android
+        } else {
+            Platform::Unknown
         };
         Self { platform, commands: COMMANDS.map(|command| (command, has(command))).into() }
     }
@@ -54,10 +58,14 @@ impl Capabilities {
 impl Device {
     /// What the device can do. It is asked once for each link.
     pub async fn capabilities(&self) -> Result<Capabilities> {
-        let cache = self.session().await?.state::<OnceCell<Capabilities>>();
-        cache
-            .get_or_try_init(async || Ok(Capabilities::parse(&self.query(Command::script(PROBE)).await?)))
-            .await
-            .cloned()
+        self.repeat_if_lost(|| async {
+            // In a shell of its own, since nothing is known yet of how this system's shell takes to being kept.
+            let probe = async || {
+                let output = self.shell(PROBE).await?;
+                Ok(Capabilities::parse(&(output.text() + output.error_text())))
+            };
+            self.session().await?.state::<OnceCell<Capabilities>>().get_or_try_init(probe).await.cloned()
+        })
+        .await
     }
 }

@@ -15,7 +15,7 @@ mod identity;
 pub(crate) mod indented;
 pub mod input;
 pub mod logs;
-mod names;
+pub(crate) mod names;
 pub mod network;
 mod notifications;
 pub mod performance;
@@ -24,6 +24,7 @@ mod properties;
 pub(crate) mod quoted;
 mod readiness;
 mod ready;
+mod recording;
 mod rights;
 pub mod screen;
 mod self_test;
@@ -34,6 +35,7 @@ pub mod sqlite;
 pub(crate) mod sysfs;
 pub mod testing;
 pub mod ui;
+pub mod vega;
 mod waiting;
 mod window;
 
@@ -50,6 +52,7 @@ pub use self::{
     processes::ProcessInfo,
     properties::Properties,
     readiness::{HostName, Readiness, ReadinessCheck},
+    recording::{Recording, Video},
     rights::Actor,
     waiting::{Condition, Waited},
     window::{Window, WindowState},

@@ -33,7 +33,7 @@ pub(super) struct Options {
     #[arg(short = 'P', value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
     server_port: Option<u16>,
 
-    /// auto (through a running ADB server if it has the device), direct or server
+    /// auto (through a running ADB server if it has the device), direct, server, or local (on the device itself)
     #[arg(long, global = true, env = "ADBWIRE_TRANSPORT", default_value = "auto", value_name = "HOW")]
     transport: Transport,
 

@@ -21,7 +21,10 @@ impl Server {
     pub async fn run(self, client: &Client) -> Result<ExitCode> {
         let socket = client.server_socket();
         match self {
-            Self::Serve => serve(&client.to_builder().transport(Transport::Direct).build()?).await?,
+            Self::Serve => {
+                client.ensure_not_on_device("ADB server")?;
+                serve(&client.to_builder().transport(Transport::Direct).build()?).await?;
+            }
             Self::Start if client.start_server().await? => eprintln!("adbwire: started a server at {socket}"),
             Self::Kill if !client.kill_server().await? => eprintln!("adbwire: no server is running at {socket}"),
             Self::Start | Self::Kill => {}

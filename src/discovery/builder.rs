@@ -5,7 +5,7 @@ use std::{path::PathBuf, str::FromStr, time::Duration};
 use super::{Client, remembered::Remembered, router::Ways};
 use crate::{
     Code, Error, HostSocket, Result, Target,
-    transport::{keys::Keys, server::Server},
+    transport::{LOCAL_SERIAL, keys::Keys, server::Server},
 };
 
 /// Whether devices are reached through an ADB server.
@@ -19,6 +19,15 @@ pub enum Transport {
     Direct,
     /// Only through a server.
     Server,
+    /// On the device itself, as in Termux, which is then `local`. On Android, `Auto` means this.
+    Local,
+}
+
+impl Transport {
+    /// What `Auto` means where this program runs.
+    fn settled(self) -> Self {
+        if self == Self::Auto && std::path::Path::new("/system/build.prop").exists() { Self::Local } else { self }
+    }
 }
 
 impl FromStr for Transport {
@@ -29,7 +38,11 @@ impl FromStr for Transport {
             "auto" => Ok(Self::Auto),
             "direct" => Ok(Self::Direct),
             "server" => Ok(Self::Server),
-            _ => Err(Error::invalid(format!("{text:?} is not a transport")).with_hint("use auto, direct or server")),
+            "local" if cfg!(unix) => Ok(Self::Local),
+            _ => {
+                Err(Error::invalid(format!("{text:?} is not a transport"))
+                    .with_hint("use auto, direct, server or local"))
+            }
         }
     }
 }
@@ -109,7 +122,14 @@ impl ClientBuilder {
     }
 
     /// Makes the client. Nothing is looked for until a device is needed.
-    pub fn build(self) -> Result<Client> {
+    pub fn build(mut self) -> Result<Client> {
+        self.transport = self.transport.settled();
+        if self.transport == Transport::Local {
+            (self.discovery, self.server_program) = (false, None);
+            if self.default_target == Target::Any {
+                self.default_target = Target::Serial(LOCAL_SERIAL.into());
+            }
+        }
         let homeless = |_| Error::new(Code::NotConfigured, "this user has no home folder").with_hint("set HOME");
         let key_file = match self.key_file.clone() {
             Some(path) => path,

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Code, Error, Result,
-    transport::{server, usb},
+    transport::{LOCAL_SERIAL, server, usb},
 };
 
 /// A network device that takes longer is listed as offline, so that it does not hold up the others.
@@ -37,6 +37,8 @@ pub enum LinkKind {
     Tcp,
     /// An emulator.
     Emulator,
+    /// None: this program runs on the device.
+    Local,
 }
 
 impl std::fmt::Display for LinkKind {
@@ -177,7 +179,8 @@ impl Client {
             found.entry(serial.clone()).or_insert(Found { serial, usb: None, on_server: None, address: None })
         }
         let named = self.named_serials();
-        for serial in [emulators, named].concat() {
+        let local = Some(LOCAL_SERIAL.to_owned()).filter(|serial| self.ways.is_local(serial));
+        for serial in [emulators, named].concat().into_iter().chain(local) {
             at(&mut found, serial);
         }
         if self.ways.settings.transport != Transport::Server {
@@ -202,6 +205,7 @@ impl Client {
     async fn describe(&self, found: &Found) -> DeviceInfo {
         let kind = match Place::of(&found.serial) {
             Place::Emulator(_) => LinkKind::Emulator,
+            _ if self.ways.is_local(&found.serial) => LinkKind::Local,
             Place::Elsewhere if !found.serial.contains("._tcp") && !found.serial.starts_with("vsock:") => LinkKind::Usb,
             _ => LinkKind::Tcp,
         };

@@ -61,6 +61,7 @@ impl Client {
     ///
     /// Without an `address`, it uses the one device that is advertising a pairing port.
     pub async fn pair(&self, address: Option<Address>, code: &str) -> Result<Paired> {
+        self.ensure_not_on_device("pairing")?;
         if code.is_empty() || code.contains(|c: char| c == ':' || !c.is_ascii_graphic()) {
             return Err(Error::invalid("the pairing code is the six digits that the device shows"));
         }
@@ -82,6 +83,7 @@ impl Client {
 
     /// Waits up to five minutes for a device to scan `qr`, and then does as [`pair`](Self::pair).
     pub async fn pair_by_qr(&self, qr: &QrPairing) -> Result<Paired> {
+        self.ensure_not_on_device("pairing")?;
         let mut browser = Browser::start(self.ways.mdns, &[Service::Pairing])?;
         while let Some(found) = browser.next_within(SCAN_PATIENCE).await {
             if found.is_called(&qr.name) {

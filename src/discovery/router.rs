@@ -43,6 +43,11 @@ pub(super) struct Ways {
 }
 
 impl Ways {
+    /// Whether a serial is that of the device that we run on.
+    pub fn is_local(&self, serial: &str) -> bool {
+        self.settings.transport == Transport::Local && serial == crate::transport::LOCAL_SERIAL
+    }
+
     /// Whether USB and emulator ports are looked at.
     pub fn looks_directly(&self) -> bool {
         self.settings.discovery && self.settings.transport != Transport::Server
@@ -87,6 +92,10 @@ pub(super) struct Router {
 impl Route for Router {
     fn connect<'a>(&'a self, prompted: Prompted<'a>) -> BoxFuture<'a, Result<Arc<dyn Channel>>> {
         Box::pin(async move {
+            #[cfg(unix)]
+            if self.ways.is_local(&self.serial) {
+                return crate::transport::local::LocalRoute.connect(prompted).await;
+            }
             let is_network = !matches!(self.place, Place::Elsewhere);
             let listed = self.on_server().await?;
             let channel = match listed {

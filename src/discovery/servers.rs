@@ -102,8 +102,17 @@ impl Client {
         self.ways.settings.transport
     }
 
+    /// Refuses something that makes no sense, or is not safe, on the device itself.
+    pub(crate) fn ensure_not_on_device(&self, what: &str) -> Result<()> {
+        match self.transport() {
+            Transport::Local => Err(Error::lacking(what, format!("there is no {what} in on-device mode"))),
+            _ => Ok(()),
+        }
+    }
+
     /// Starts the [`server_program`](super::ClientBuilder::server_program) unless a server runs, and says if it did.
     pub async fn start_server(&self) -> Result<bool> {
+        self.ensure_not_on_device("ADB server")?;
         self.ways.start_server().await
     }
 

@@ -29,6 +29,9 @@ impl Device {
     /// It lasts as long as the link, and never replaces another. The result names the port chosen for `tcp:0`.
     pub async fn forward(&self, local: &HostSocket, remote: &str) -> Result<Mapping> {
         Self::check_forward_target(remote)?;
+        if self.serial() == crate::transport::LOCAL_SERIAL {
+            return Err(Error::lacking("forwarding", "there is no forwarding in on-device mode"));
+        }
         let session = self.session().await?;
         let listener = local.listen().await?;
         let mapping = Mapping { local: listener.socket.to_string(), remote: remote.into() };

@@ -141,6 +141,18 @@ impl Call {
         self.0.front.progress(done, total);
     }
 
+    /// Passes a program's lines to the feed, and counts them as progress.
+    pub fn narrator(&self) -> impl FnMut(&str) + Send + 'static {
+        let (feed, front, mut last) = (self.0.feed.clone(), self.0.front.clone(), std::time::Instant::now());
+        move |line| {
+            feed.push(crate::printable(&line.replace('\t', " ")));
+            if last.elapsed().as_secs() > 0 {
+                last = std::time::Instant::now();
+                front.progress(feed.fill().total, None);
+            }
+        }
+    }
+
     /// Passes a transfer's progress on.
     pub fn observer(&self) -> impl Fn(Progress) + Send + Sync + 'static {
         let front = self.0.front.clone();
@@ -169,6 +181,11 @@ impl Call {
         self.0.device.get().map(Device::serial).or(self.named_device()).map(Into::into)
     }
 
+    /// The target, if the call has chosen one.
+    pub(super) fn chosen_device(&self) -> Option<&Device> {
+        self.0.device.get()
+    }
+
     pub(super) fn spec(&self) -> &Spec {
         &self.0.spec
     }
@@ -183,6 +200,6 @@ impl Call {
 
     /// Chooses the device, if the tool has one.
     pub(super) async fn ensure_target(&self) -> Result<()> {
-        if self.0.spec.takes_device { self.device().await.map(drop) } else { Ok(()) }
+        if self.0.spec.needs_device { self.device().await.map(drop) } else { Ok(()) }
     }
 }

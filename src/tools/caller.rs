@@ -200,7 +200,7 @@ impl Prepared {
         let Self { call, invocation, handle, .. } = self;
         Box::pin(async move {
             let mut audit = admission.begin(&call);
-            let result = secrets::blank_out(invocation.run(&call).await);
+            let result = super::unsupported::explain(&call, secrets::blank_out(invocation.run(&call).await)).await;
             audit.on(call.serial()).conclude(result.as_ref());
             match (result, handle) {
                 (Ok(reply), Some(handle)) => Ok(results::store(&call, handle, reply).await),

@@ -1,7 +1,7 @@
 //! What shell text a caller may run, and what of it may be logged.
 
 use super::Settings;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, shell_words::simple_commands};
 
 /// In the log, everything from one of these on is masked.
 const SENSITIVE: [&str; 13] = [
@@ -39,25 +39,6 @@ pub(super) fn check(settings: &Settings, text: &str) -> Result<()> {
         }
         None => Ok(()),
     }
-}
-
-/// The words of each command in a list or pipeline. `None` if the shell could make anything else of the text.
-pub(crate) fn simple_commands(text: &str) -> Option<Vec<Vec<String>>> {
-    let (mut commands, mut quote, mut start) = (Vec::new(), None, 0);
-    let mut chars = text.char_indices();
-    while let Some((at, c)) = chars.next() {
-        match (quote, c) {
-            (Some(open), _) if c == open => quote = None,
-            (Some('\''), _) => {}
-            (_, '\\') => drop(chars.next().filter(|(_, escaped)| *escaped != '\n')?),
-            (_, '$' | '`') | (None, '<' | '>' | '(' | ')' | '{' | '}' | '#' | '\r') => return None,
-            (None, '\'' | '"') => quote = Some(c),
-            (None, ';' | '&' | '|' | '\n') => commands.push(&text[std::mem::replace(&mut start, at + 1)..at]),
-            _ => {}
-        }
-    }
-    commands.push(&text[start..]);
-    commands.into_iter().filter(|command| !command.trim().is_empty()).map(shlex::split).collect()
 }
 
 /// A command up to the first word after which a secret, typed text or a file's content may follow.

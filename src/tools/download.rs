@@ -51,8 +51,15 @@ pub(crate) fn agent() -> Result<ureq::Agent> {
 
 /// The body of a GET.
 pub(super) async fn get(url: &HttpsUrl) -> Result<Vec<u8>> {
-    let (agent, uri) = (agent()?, url.0.clone());
-    let body = crate::offload(move || agent.get(uri).call()?.body_mut().with_config().limit(LARGEST).read_to_vec());
+    get_as(url, None).await
+}
+
+/// The same with a bearer token, which no redirect is given.
+pub(super) async fn get_as(url: &HttpsUrl, token: Option<&str>) -> Result<Vec<u8>> {
+    let authorize =
+        |request: ureq::RequestBuilder<_>, token| request.header("Authorization", format!("Bearer {token}"));
+    let request = token.into_iter().fold(agent()?.get(url.0.clone()), authorize);
+    let body = crate::offload(move || request.call()?.body_mut().with_config().limit(LARGEST).read_to_vec());
     body.await.map_err(|error| {
         let (code, cause) = match error {
             ureq::Error::BodyExceedsLimit(_) => (Code::LimitReached, "it is larger than 5 MiB".into()),

@@ -28,6 +28,8 @@ mod several;
 mod tool;
 mod toolbox;
 mod toolsets;
+mod unsupported;
+mod vega;
 mod watchers;
 mod workflow;
 

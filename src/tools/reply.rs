@@ -109,6 +109,8 @@ pub(crate) fn error_value(error: &Error, device: Option<&str>) -> Value {
     if code == Code::Unsupported {
         value["reason"] = "unsupported".into();
         value["device_serial"] = device.into();
+        value["platform"] = error.platform().into();
+        value["missing_capability"] = error.missing_capability().into();
     }
     value
 }

@@ -79,12 +79,15 @@ pub(crate) struct Settings {
     #[arg(long, env = "ADBWIRE_SCREENSHOT_MAX_BYTES", default_value_t = 500_000, value_name = "N")]
     #[arg(value_parser = at_least(10_000))]
     pub screenshot_max_bytes: usize,
+
+    #[command(flatten)]
+    pub programs: crate::host::Settings,
 }
 
 impl Settings {
     /// Whether any setting takes something away, which sharing devices with other programs would get round.
     pub fn restricts(&self) -> bool {
-        let lists = [&self.deny, &self.blocked_commands, &self.allowed_commands];
+        let lists = [&self.deny, &self.blocked_commands, &self.allowed_commands, &self.programs.allowed_avds];
         self.read_only
             || self.rate_limit.is_some()
             || lists.iter().any(|list| !list.is_empty())
@@ -93,8 +96,8 @@ impl Settings {
 
     /// Drops the blanks that `a, b` and an empty variable leave in lists.
     pub(super) fn tidy(&mut self) {
-        let Self { toolsets, allow, deny, blocked_commands, allowed_commands, .. } = self;
-        for list in [toolsets, allow, deny, blocked_commands, allowed_commands] {
+        let Self { toolsets, allow, deny, blocked_commands, allowed_commands, programs, .. } = self;
+        for list in [toolsets, allow, deny, blocked_commands, allowed_commands, &mut programs.allowed_avds] {
             *list = list.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect();
         }
     }

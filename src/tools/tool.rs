@@ -56,6 +56,7 @@ pub(crate) struct Spec {
     pub mildest: Effect,
     pub is_core: bool,
     pub takes_device: bool,
+    pub needs_device: bool,
     pub stores_result: bool,
     pub runs_in_background: bool,
     /// Whether every parameter is another server's, even one called `device`.
@@ -72,6 +73,7 @@ impl Spec {
             mildest: effect,
             is_core: false,
             takes_device: true,
+            needs_device: true,
             stores_result: false,
             runs_in_background: false,
             is_foreign: false,
@@ -91,7 +93,12 @@ impl Spec {
 
     /// Has no `device` parameter.
     pub const fn without_device(self) -> Self {
-        Self { takes_device: false, ..self }
+        Self { takes_device: false, needs_device: false, ..self }
+    }
+
+    /// Has a `device` parameter, but some calls work with no device at all.
+    pub const fn with_optional_device(self) -> Self {
+        Self { needs_device: false, ..self }
     }
 
     /// Adds `result_handle` and `result_handle_ttl`.

@@ -24,6 +24,7 @@ pub(crate) struct Toolbox {
     /// The ports that this process serves on, which no device may be given a way to.
     pub own_ports: Mutex<Vec<u16>>,
     pub(super) paths: HostPaths,
+    pub(super) build_profiles: Vec<crate::host::profiles::Profile>,
     /// Every job of every client, and the signal that ends them.
     pub(super) jobs: (TaskTracker, CancellationToken),
     pub(super) plugins: Vec<Plugin>,
@@ -68,8 +69,20 @@ impl Toolbox {
         ensure_known("--allow", &checkable(&settings.allow), tools().chain(["all"]))?;
         ensure_known("--deny", &checkable(&settings.deny), tools())?;
         let paths = HostPaths::new(&client, &settings)?;
+        let build_profiles = toolsets::build::read_profiles(&settings, paths.project_root())?;
         let (own_ports, jobs, state, at_exit) = Default::default();
-        Ok(Arc::new(Self { client, settings, own_ports, paths, jobs, plugins, catalog, state, at_exit }))
+        Ok(Arc::new(Self {
+            client,
+            settings,
+            own_ports,
+            paths,
+            build_profiles,
+            jobs,
+            plugins,
+            catalog,
+            state,
+            at_exit,
+        }))
     }
 
     /// The tools that can be called, by any route.

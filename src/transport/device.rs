@@ -89,7 +89,7 @@ impl Session {
         self.channel.open(service, read_ahead).await?.ok_or_else(|| {
             // The rest may be a command holding a secret.
             let name = service.split(|&byte| byte == b':').next().unwrap_or_default().escape_ascii();
-            Error::new(Code::Unsupported, format!("the device refused the service `{name}`"))
+            Error::lacking(&name.to_string(), format!("the device refused the service `{name}`"))
                 .with_hint("check that it has booted into Android, and that what was asked for exists on it")
         })
     }

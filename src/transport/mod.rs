@@ -6,6 +6,8 @@
 mod device;
 pub(crate) mod keys;
 pub(crate) mod link;
+#[cfg(unix)]
+pub(crate) mod local;
 pub(crate) mod server;
 pub(crate) mod socket;
 pub(crate) mod stream;
@@ -20,7 +22,10 @@ use futures_util::future::BoxFuture;
 
 pub(crate) use self::device::Session;
 pub use self::{device::Device, socket::HostSocket, stream::Stream};
-use crate::Result;
+use crate::{Error, Output, Result};
+
+/// The device that this program runs on, in on-device mode.
+pub(crate) const LOCAL_SERIAL: &str = "local";
 
 /// A way to reach one device.
 pub(crate) trait Route: Send + Sync {
@@ -46,6 +51,16 @@ pub(crate) trait Channel: Send + Sync {
 
     /// What the device may open on this computer, if it is we who answer its requests.
     fn reverse_targets(&self) -> Option<&link::ReverseTargets> {
+        None
+    }
+
+    /// Options of the shell service for one of our own commands, which may get more rights than a caller's text.
+    fn own_shell(&self, _command: &[u8]) -> &'static str {
+        ""
+    }
+
+    /// The error for a program of ours that failed only because the channel has fewer rights than adbd.
+    fn lack_of_rights(&self, _program: &str, _output: &Output) -> Option<Error> {
         None
     }
 

@@ -17,6 +17,8 @@ mod jobs;
 mod logcat;
 mod network;
 mod policy;
+#[cfg(unix)]
+mod programs;
 mod protocol;
 mod reach;
 mod scale;

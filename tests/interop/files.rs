@@ -6,10 +6,24 @@ use crate::prelude::*;
 
 const ODD: [&str; 6] = ["a b", "it's \"q\"", "line\nbreak", "-rf", "日本語 שלום", "$(id);`id`*\\n"];
 
-struct Set {
-    mcp: Mcp,
-    rig: Rig,
-    host: Host,
+pub struct Set {
+    pub mcp: Mcp,
+    pub rig: Rig,
+    pub host: Host,
+}
+
+/// On-device mode passes these too.
+pub const FOR_ANY_TRANSPORT: [fn(Set); 5] = [
+    every_file_tool_takes_any_name,
+    storage_cannot_be_removed_under_any_spelling,
+    the_system_is_left_alone_even_through_a_link,
+    missing_and_forbidden_are_errors_and_not_empty_answers,
+    a_database_is_queried_with_what_is_still_in_its_log,
+];
+
+#[test]
+fn the_file_tests_pass_through_adbd() {
+    FOR_ANY_TRANSPORT.into_iter().for_each(|test| test(set_up()));
 }
 
 fn set_up() -> Set {
@@ -18,9 +32,7 @@ fn set_up() -> Set {
     Set { mcp: host.trusting_mcp(), rig, host }
 }
 
-#[test]
-fn every_file_tool_takes_any_name() {
-    let Set { mut mcp, rig, host } = set_up();
+fn every_file_tool_takes_any_name(Set { mut mcp, rig, host }: Set) {
     for name in ODD {
         let folder = format!("/sdcard/{name}");
         let [path, copy, moved] = ["", " copy", " moved"].map(|end| format!("{folder}/{name}{end}"));
@@ -71,9 +83,7 @@ fn every_file_tool_takes_any_name() {
     assert_eq!(rig.root().join("data/local/tmp").read_dir().unwrap().count(), ODD.len());
 }
 
-#[test]
-fn storage_cannot_be_removed_under_any_spelling() {
-    let Set { mut mcp, rig, host: _host } = set_up();
+fn storage_cannot_be_removed_under_any_spelling(Set { mut mcp, rig, host: _host }: Set) {
     let photo = put(&rig, "sdcard/DCIM/photo", "precious");
     symlink("/sdcard", rig.root().join("data/local/tmp/link")).unwrap();
     let spellings = "/sdcard /sdcard/ //sdcard// /sdcard/. /sdcard/DCIM/.. /sdcard/../0 /sdcard/none/.. /storage/emulated/0 \
@@ -93,9 +103,7 @@ fn storage_cannot_be_removed_under_any_spelling() {
     assert_eq!(fs::read(photo).unwrap(), b"precious");
 }
 
-#[test]
-fn the_system_is_left_alone_even_through_a_link() {
-    let Set { mut mcp, rig, host } = set_up();
+fn the_system_is_left_alone_even_through_a_link(Set { mut mcp, rig, host }: Set) {
     symlink("/dev", rig.root().join("data/local/tmp/devices")).unwrap();
     put(&rig, "sdcard/file", "content");
     host.write("file", "content");
@@ -115,9 +123,7 @@ fn the_system_is_left_alone_even_through_a_link() {
     }
 }
 
-#[test]
-fn missing_and_forbidden_are_errors_and_not_empty_answers() {
-    let Set { mut mcp, rig, host: _host } = set_up();
+fn missing_and_forbidden_are_errors_and_not_empty_answers(Set { mut mcp, rig, host: _host }: Set) {
     let closed = put(&rig, "sdcard/closed/secret", "needle").with_file_name("");
     set_mode(&closed, 0);
     for (path, code) in [("/sdcard/none", "NOT_FOUND"), ("/sdcard/closed/secret", "PERMISSION_DENIED")] {
@@ -174,9 +180,7 @@ fn root_is_found_by_either_kind_of_su() {
     }
 }
 
-#[test]
-fn a_database_is_queried_with_what_is_still_in_its_log() {
-    let Set { mut mcp, rig, host: _host } = set_up();
+fn a_database_is_queried_with_what_is_still_in_its_log(Set { mut mcp, rig, host: _host }: Set) {
     let notes = simulated_phone::NOTES;
     let folder = rig.root().join("data/app-home/databases");
     fs::create_dir_all(&folder).unwrap();

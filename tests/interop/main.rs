@@ -11,6 +11,7 @@ mod injection;
 mod jobs;
 mod library;
 mod network;
+mod on_device;
 mod on_disk;
 mod pairing;
 mod plugins;

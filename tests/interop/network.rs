@@ -45,8 +45,7 @@ fn the_panel_shows_a_moving_screen_and_filters_a_live_log_that_stays_text() {
     let phone = Phone::start();
     let host = Host::with(phone.serial());
     let listener = host.listen(&[]);
-    let top =
-        "Tasks: 2 total\n  PID USER [%CPU] RES NAME\n 4034 u0_a100 12.5 96M com.example.notes\n  612 system 3.1 240M system_server\n";
+    let top = "Tasks: 2 total\n  PID USER [%CPU] RES NAME\n 4034 u0_a100 12.5 96M com.example.notes\n  612 system 3.1 240M system_server\n";
     phone.reply("top", Reply::out(top));
     phone.reply("dumpsys gfxinfo", Reply::out(include_str!("../../fixtures/dumpsys-gfxinfo/android-14.txt")));
     phone.reply("dumpsys cpuinfo", Reply::out(format!("  4% 1/{NOTES}: 3% user\n")));

@@ -202,3 +202,19 @@ macro_rules! assert_has {
         $(assert!(text.contains(&*$part), "{:?} is not in:\n{text}", $part);)+
     }};
 }
+
+/// Writes an executable shell script.
+#[cfg(unix)]
+pub fn script(path: &Path, body: &str) -> PathBuf {
+    use std::os::unix::fs::PermissionsExt;
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, format!("#!/bin/sh\nPATH=/usr/bin:/bin:$PATH\n{body}\n")).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    path.into()
+}
+
+/// Whether a process runs. One that has ended and waits for its parent does not.
+pub fn is_running(pid: impl ToString) -> bool {
+    let state = Ran::of(Command::new("ps").args(["-o", "stat=", "-p", pid.to_string().trim()])).stdout;
+    !state.trim().is_empty() && !state.trim().starts_with('Z')
+}

@@ -59,6 +59,11 @@ impl Typing {
     pub fn read_back(self, read_back: bool) -> Self {
         Self { read_back, ..self }
     }
+
+    /// The text and whether to submit it, unless it takes the UI tree to type it.
+    pub(crate) fn as_plain(&self) -> Option<(&str, bool)> {
+        (!self.secret && !self.clear && self.field.is_none()).then_some((&self.text, self.submit))
+    }
 }
 
 impl fmt::Debug for Typing {

@@ -19,13 +19,19 @@ pub(crate) struct KeptShell {
     stdin: Stdin,
     has_stderr: bool,
     marker: Marker,
+    /// Which rights it has, on a channel that has several.
+    options: &'static str,
 }
 
 impl KeptShell {
     pub async fn open(session: &Session) -> Result<Self> {
-        let (mut process, has_stderr) = super::start_interpreter(session).await?;
+        Self::open_with(session, session.channel.own_shell(b"")).await
+    }
+
+    pub(super) async fn open_with(session: &Session, options: &'static str) -> Result<Self> {
+        let (mut process, has_stderr) = super::start_interpreter(session, options).await?;
         let stdin = process.take_stdin().expect("not yet taken");
-        Ok(Self { process, stdin, has_stderr, marker: Marker::new() })
+        Ok(Self { process, stdin, has_stderr, marker: Marker::new(), options })
     }
 
     /// Runs a command in a subshell, so that nothing it does outlasts it.
@@ -86,9 +92,10 @@ impl Default for Pool {
 impl Pool {
     pub async fn run(&self, session: &Session, command: &Command) -> Result<Output> {
         let _turn = tokio::time::timeout(QUEUE_PATIENCE, self.turns.acquire()).await;
-        let mut shell = match self.take_idle() {
+        let options = session.channel.own_shell(command.text()?);
+        let mut shell = match self.take_idle(options) {
             Some(shell) => shell,
-            None => KeptShell::open(session).await?,
+            None => KeptShell::open_with(session, options).await?,
         };
         let output = shell.run(command).await?;
         let mut idle = self.idle.lock();
@@ -98,8 +105,9 @@ impl Pool {
         Ok(output)
     }
 
-    fn take_idle(&self) -> Option<KeptShell> {
+    fn take_idle(&self, options: &str) -> Option<KeptShell> {
         let mut idle = self.idle.lock();
-        std::iter::from_fn(|| idle.pop()).find_map(|mut shell| shell.is_usable().then_some(shell))
+        let suitable = || idle.iter().rposition(|shell| shell.options == options).map(|at| idle.remove(at));
+        std::iter::from_fn(suitable).find_map(|mut shell| shell.is_usable().then_some(shell))
     }
 }

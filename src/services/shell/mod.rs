@@ -28,7 +28,12 @@ impl Device {
     ///
     /// The text is never run twice, even if the link is lost.
     pub fn shell(&self, text: impl AsRef<[u8]>) -> Shell<'_> {
-        Shell { device: self, text: text.as_ref().into(), stdin: false, terminal: None }
+        Shell { device: self, text: text.as_ref().into(), stdin: false, terminal: None, is_own: false }
+    }
+
+    /// As [`shell`](Self::shell), for a command that we built.
+    pub(crate) fn own_shell(&self, command: &Command) -> Result<Shell<'_>> {
+        Ok(Shell { is_own: true, ..self.shell(command.text()?) })
     }
 
     /// Runs a command on a kept shell, which is quicker than [`shell`](Self::shell). It is never run twice.
@@ -37,7 +42,8 @@ impl Device {
     pub async fn run(&self, command: Command) -> Result<Output> {
         self.within_timeout(&format!("`{}`", command.program()), async {
             let session = self.session().await?;
-            session.state::<Pool>().run(&session, &command).await
+            let output = session.state::<Pool>().run(&session, &command).await?;
+            session.channel.lack_of_rights(&command.program(), &output).map_or(Ok(output), Err)
         })
         .await
     }
@@ -51,13 +57,13 @@ impl Device {
     /// Starts one long-running program and streams its output, with no deadline. Dropping the process ends it.
     pub async fn spawn(&self, command: Command) -> Result<Process> {
         // With `exec`, the hang-up reaches the program and not a shell above it.
-        self.shell([b"exec ", command.text()?].concat()).spawn().await
+        Shell { is_own: true, ..self.shell([b"exec ", command.text()?].concat()) }.spawn().await
     }
 
     /// Starts `cmd SERVICE ARGUMENTS` with its input open. Its exit status means nothing: judge by the output.
     pub(crate) async fn spawn_service(&self, words: &[&str]) -> Result<Process> {
         let line = command!("cmd").args(words);
-        let text = line.text()?;
+        let shell = self.own_shell(&line)?;
         let session = self.session().await?;
         // Some daemons list this service and refuse it.
         if session.features().has(feature::ABB_EXEC)
@@ -65,7 +71,7 @@ impl Device {
         {
             return Ok(Process::new(stream, Framing::Plain));
         }
-        self.shell(text).stdin().spawn().await
+        shell.stdin().spawn().await
     }
 }
 
@@ -76,6 +82,7 @@ pub struct Shell<'a> {
     text: Vec<u8>,
     stdin: bool,
     terminal: Option<String>,
+    is_own: bool,
 }
 
 impl Shell<'_> {
@@ -97,7 +104,7 @@ impl Shell<'_> {
         let start = async {
             let session = self.device.session().await?;
             let (service, framing) = match session.features().has(feature::SHELL_V2) {
-                true => (self.v2_service(text), Framing::V2(Default::default())),
+                true => (self.v2_service(&session, text), Framing::V2(Default::default())),
                 false => self.old_service(text)?,
             };
             let mut process = Process::new(session.open(&service, 0).await?, framing);
@@ -109,9 +116,10 @@ impl Shell<'_> {
         self.device.within_timeout("starting a command", start).await
     }
 
-    fn v2_service(&self, text: &[u8]) -> Vec<u8> {
+    fn v2_service(&self, session: &Session, text: &[u8]) -> Vec<u8> {
         let mode = self.terminal.as_ref().map_or("raw".into(), |kind| format!("TERM={kind},pty"));
-        [format!("shell,v2,{mode}:").as_bytes(), text].concat()
+        let options = if self.is_own { session.channel.own_shell(text) } else { "" };
+        [format!("shell,v2,{mode}{options}:").as_bytes(), text].concat()
     }
 
     /// `exec:` changes no bytes, unlike the terminal behind `shell:`. Neither gives a status, so a marker does.
@@ -137,9 +145,10 @@ impl<'a> IntoFuture for Shell<'a> {
 }
 
 /// Starts a shell that reads commands from its input, and says whether its stderr arrives apart.
-async fn start_interpreter(session: &Session) -> Result<(Process, bool)> {
+async fn start_interpreter(session: &Session, options: &str) -> Result<(Process, bool)> {
+    let service = format!("shell,v2,raw{options}:exec sh");
     Ok(match session.features().has(feature::SHELL_V2) {
-        true => (Process::new(session.open(b"shell,v2,raw:exec sh", 0).await?, Framing::V2(Default::default())), true),
+        true => (Process::new(session.open(service.as_bytes(), 0).await?, Framing::V2(Default::default())), true),
         false => (Process::new(session.open(b"exec:exec sh", 0).await?, Framing::Plain), false),
     })
 }

@@ -42,7 +42,11 @@ impl Output {
         let words = if self.stderr.trim_ascii().is_empty() { self.text() } else { self.error_text() };
         let words: String = words.trim().chars().take(EXCERPT_CHARS).collect();
         if self.exit == 127 {
-            return Error::new(Code::Unsupported, format!("this device lacks a command that is needed: {words}"));
+            // As in `sh: dumpsys: not found`. The program may be `su`, or the first of several.
+            let named =
+                words.lines().find(|line| line.ends_with("not found")).and_then(|line| line.rsplit(": ").nth(1));
+            let missing = crate::printable(named.unwrap_or(program));
+            return Error::lacking(&missing, format!("this device lacks a command that is needed: {missing}"));
         }
         let words = if words.is_empty() { format!("it exited {} and gave no reason", self.exit) } else { words };
         Error::from_device(format!("`{program}` failed: {words}"))

@@ -16,7 +16,12 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub async fn open(session: &Session) -> Result<Self> {
-        let mut shell = KeptShell::open(session).await?;
+        Self::open_for(session, b"").await
+    }
+
+    /// One with the rights that our commands have in `folder`.
+    pub async fn open_for(session: &Session, folder: &[u8]) -> Result<Self> {
+        let mut shell = KeptShell::open_with(session, session.channel.own_shell(folder)).await?;
         let pid = shell.run_in_place(&Command::script(SET_UP)).await?.checked("trap")?;
         let pid: u32 = pid.text().trim().parse().map_err(|_| pid.failure("sh"))?;
         Ok(Self { shell, name: format!("{PREFIX}{pid}-{:08x}", crate::random() as u32) })

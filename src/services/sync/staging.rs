@@ -17,7 +17,7 @@ pub(super) struct Staging(Scratch);
 impl Staging {
     /// Makes room beside each of `paths`.
     pub async fn beside(session: &Session, paths: &[&[u8]]) -> Result<Self> {
-        let mut scratch = Scratch::open(session).await?;
+        let mut scratch = Scratch::open_for(session, paths.first().copied().unwrap_or_default()).await?;
         let created = scratch.create_in(&by_folder(paths).into_keys().collect::<Vec<_>>()).await;
         created.map_err(|error| error.context("nothing was replaced, since a temporary copy cannot be made"))?;
         Ok(Self(scratch))

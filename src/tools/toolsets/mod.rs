@@ -1,7 +1,7 @@
 //! The declarations, a folder for each toolset.
 
 mod apps;
-mod build;
+pub(super) mod build;
 mod connect;
 mod devices;
 mod files;

@@ -82,6 +82,22 @@ fn with(mut entry: Value, key: &str, value: impl Into<Value>) -> Value {
 }
 
 #[test]
+fn a_test_lab_matrix_is_read_from_the_api_that_gcloud_names() {
+    let site = Site::start();
+    let run = json!({"state": "FINISHED", "environment": {"androidDevice": {"androidModelId": "akita", "androidVersionId": "34"}}});
+    let matrix = json!({"state": "FINISHED", "outcomeSummary": "FAILURE", "testExecutions": [run]});
+    site.answer("/v1/projects/sample/testMatrices/matrix-1", "200 OK", &matrix.to_string());
+    let config =
+        json!({"core": {"project": "sample"}, "api_endpoint_overrides": {"testing": format!("{}/", site.address)}});
+    let host = site.host(&[]);
+    let gcloud = script(&host.home().join("bin/gcloud"), &format!("[ $1 = auth ] && echo token || echo '{config}'"));
+    let host = host.env("PATH", gcloud.parent().unwrap().display());
+    let mut mcp = host.trusting_mcp();
+    assert_has!(mcp.ok("adb_farm_results", json!({"matrixId": "matrix-1"})), "is FINISHED", "FAILURE", "akita\t34");
+    mcp.fails("adb_farm_results", json!({"matrixId": "matrix-2"}), "NOT_FOUND");
+}
+
+#[test]
 fn a_plugin_is_always_asked_about_then_loads_and_is_offered_its_update() {
     let site = Site::start();
     let entry = site.entry("marker", PLUGIN);

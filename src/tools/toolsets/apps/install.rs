@@ -39,6 +39,16 @@ pub(crate) async fn install<'a>(
     configure: impl FnOnce(apps::Install<'a>) -> apps::Install<'a>,
 ) -> Result<Done> {
     let apks: Vec<PathBuf> = apks.iter().map(|apk| call.paths().readable(apk)).collect::<Result<_>>()?;
+    install_vetted(call, device, apks, configure).await
+}
+
+/// As [`install`], for files that the operator has named.
+pub(crate) async fn install_vetted<'a>(
+    call: &Call,
+    device: &'a Device,
+    apks: Vec<PathBuf>,
+    configure: impl FnOnce(apps::Install<'a>) -> apps::Install<'a>,
+) -> Result<Done> {
     let configure = |install: apps::Install<'a>| configure(install.allow_test(true)).progress(call.observer());
     let (installed, failure) = device.apps().install_recorded(&call.store(), apks, configure).await?;
     Ok(Done { installed, warning: warning(failure) })

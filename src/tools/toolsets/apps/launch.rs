@@ -25,6 +25,9 @@ impl Tool for StartApp {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let (apps, package) = (call.device().await?.apps(), &self.package_name);
+        if call.device().await?.vega().await?.is_some() {
+            return crate::tools::vega::launch(call, package, self.activity.is_some()).await;
+        }
         let launching = async {
             match &self.activity {
                 Some(activity) => apps.launch_activity(package, activity).await,

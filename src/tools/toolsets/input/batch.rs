@@ -57,6 +57,9 @@ impl Tool for BatchActions {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let (steps, ui) = (self.parse()?, call.device().await?.ui());
+        if let Some(vega) = call.device().await?.vega().await? {
+            return vega.perform_all(&steps, self.stop_on_error).await?.checked().map(Reply::of);
+        }
         let performing = async { ui.perform_all(&steps, self.stop_on_error).await?.checked() };
         call.act(self.observe, performing).await.map(Reply::from)
     }

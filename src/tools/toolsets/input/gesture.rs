@@ -58,12 +58,16 @@ impl Tool for Input {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let mut action = self.kind().parse(&self.args, self.observe)?;
+        let vega = call.device().await?.vega().await?;
         match &mut action {
             Action::Tap(Spot::At(at)) if self.space == Space::Image => from_image(call, [at]).await?,
             Action::Swipe(from, to, _) if self.space == Space::Image => from_image(call, [from, to]).await?,
             _ => {}
         }
-        perform(call, self.observe, action).await
+        match vega {
+            Some(vega) => crate::tools::vega::perform(vega, action).await,
+            None => perform(call, self.observe, action).await,
+        }
     }
 }
 
@@ -73,7 +77,10 @@ async fn from_image<const N: usize>(call: &Call, points: [&mut Point; N]) -> Res
         Error::invalid("there is no screenshot of the touch screen to read points from, so nothing was done")
             .with_hint("take one with adb_screencap")
     })?;
-    let size = call.device().await?.window_state().await?.size.unwrap_or(viewport.captured);
+    let device = call.device().await?;
+    // A television does not turn.
+    let size = if device.vega().await?.is_some() { None } else { device.window_state().await?.size };
+    let size = size.unwrap_or(viewport.captured);
     points.into_iter().try_for_each(|point| viewport.to_screen(*point, size).map(|converted| *point = converted))
 }
 

@@ -3,7 +3,7 @@
 use crate::{
     android::{
         quoted::Quoted,
-        ui::{Ref, Typing},
+        ui::{Action, Ref, Typing},
     },
     counted,
     tools::{prelude::*, secrets},
@@ -42,6 +42,9 @@ impl Tool for InputText {
         let field = given(self.r#ref).map(|text| text.parse::<Ref>()).transpose()?;
         let typing = field.into_iter().fold(typing, Typing::into_field);
         let typing = typing.clear(self.clear).submit(self.submit).read_back(self.observe);
+        if let Some(vega) = call.device().await?.vega().await? {
+            return crate::tools::vega::perform(vega, Action::Type(typing)).await;
+        }
         call.act(self.observe, call.device().await?.ui().type_text(typing)).await.map(Reply::from)
     }
 }

@@ -6,6 +6,7 @@ use crate::{
     android::{
         PackageName,
         logs::{self, Buffer, Filter, Needle, Priority, Query},
+        vega::{LogQuery, Vega},
     },
     tools::{prelude::*, watchers::log_line},
 };
@@ -41,10 +42,27 @@ enum Buffers {
     All,
 }
 
+impl Logcat {
+    async fn on_vega(self, vega: Vega<'_>) -> Result<Reply> {
+        if self.since.is_some() || self.until.is_some() || !matches!(self.buffer, Buffers::Main | Buffers::All) {
+            return Err(Error::lacking("logcat", "Vega's log is read without `since`, `until` and `buffer`"));
+        }
+        let texts = self.tag.iter().chain(&self.grep).map(|text| Needle::new(text)).collect();
+        let (package, priority) = (self.package_name, self.priority.unwrap_or_default());
+        let (lines, total) = vega.log(&LogQuery { package, priority, pid: self.pid, texts, limit: self.lines }).await?;
+        let text =
+            format!("The newest {} of {total} matching lines, from loggingctl\n{}", lines.len(), lines.join("\n"));
+        Ok(Reply::new(text.trim_end(), json!({"backend": "loggingctl", "lines": lines, "total": total})).keeping_end())
+    }
+}
+
 impl Tool for Logcat {
     const SPEC: Spec = Spec::new("adb_logcat", Effect::Read).core().with_result_handle();
 
     async fn run(self, call: &Call) -> Result<Reply> {
+        if let Some(vega) = call.device().await?.vega().await? {
+            return self.on_vega(vega).await;
+        }
         let logs = call.device().await?.logs();
         let (since, until) = tokio::try_join!(time(call, self.since), time(call, self.until))?;
         let filter = Filter {

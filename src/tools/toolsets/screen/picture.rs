@@ -34,7 +34,13 @@ impl Tool for Screencap {
         let display = self.display.as_deref().map(str::parse).transpose();
         let display = display.map_err(|_| Error::invalid("`display` must be a display's number"))?;
         let screen = call.device().await?.screen();
-        let (whole, mut shot) = Shot::take(display.map_or(screen, |id| screen.display(id))).await?;
+        let (whole, mut shot) = match call.device().await?.vega().await? {
+            Some(vega) => {
+                let (frame, backend) = crate::tools::vega::capture(call, vega).await?;
+                (frame.clone(), Shot { backend: Some(backend), ..Shot::of(&frame, None) })
+            }
+            None => Shot::take(display.map_or(screen, |id| screen.display(id))).await?,
+        };
         let frame = crop.map_or(Ok(whole.clone()), |region| whole.crop(region))?;
         drop(whole);
         shot.crop = crop;
@@ -42,12 +48,14 @@ impl Tool for Screencap {
         if self.filename.is_some() || !self.inline {
             let (width, height) = (frame.width(), frame.height());
             let (path, bytes) = save(call, self.filename, "png", move || frame.to_png()).await?;
-            let text = format!("Saved {width}x{height}, {bytes} bytes, as {}{}", path.display(), shot.warning());
+            let text = format!("Saved {width}x{height}, {bytes} bytes, as {}{}", path.display(), shot.warning())
+                + &shot.origin();
             let value = json!({"path": path, "bytes": bytes, "width": width, "height": height, "blank": shot.blank});
             return Ok(Reply::new(text, value));
         }
         let image = within_budget(call, frame, self.format, self.max_size).await;
-        let reply = shot.reply(call, image, "", json!({})).await?;
+        let (origin, backend) = (shot.origin(), shot.backend);
+        let reply = shot.reply(call, image, &origin, json!({"backend": backend})).await?;
         if display.is_some() {
             // Touches go to the display that is on, which this may not be.
             call.seen().await?.picture.lock().take();
@@ -131,6 +139,8 @@ struct Shot {
     captured: (u32, u32),
     crop: Option<Region>,
     blank: Option<Blank>,
+    /// What took it, where that was not Android.
+    backend: Option<&'static str>,
 }
 
 impl Shot {
@@ -147,8 +157,16 @@ impl Shot {
             captured => captured?,
         };
         let blank = if frame.is_blank() { Some(screen.why_blank().await) } else { None };
-        let shot = Self { captured: (frame.width(), frame.height()), crop: None, blank };
+        let shot = Self::of(&frame, blank);
         Ok((frame, shot))
+    }
+
+    fn of(frame: &Frame, blank: Option<Blank>) -> Self {
+        Self { captured: (frame.width(), frame.height()), crop: None, blank, backend: None }
+    }
+
+    fn origin(&self) -> String {
+        self.backend.map(|backend| format!("\nTaken by {backend}.")).unwrap_or_default()
     }
 
     fn warning(&self) -> String {
@@ -157,7 +175,7 @@ impl Shot {
 
     /// Sends the image, and notes where it lies on the screen for points in image space.
     async fn reply(self, call: &Call, image: Encoded, more: &str, mut value: serde_json::Value) -> Result<Reply> {
-        let Self { captured, crop, blank } = self;
+        let Self { captured, crop, blank, .. } = self;
         let picture = (image.width, image.height);
         *call.seen().await?.picture.lock() = Some(Viewport { captured, crop, picture });
         let part = crop.map(|it| format!("{}x{} at ({}, {}) of ", it.width, it.height, it.x, it.y)).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Instrumented, visual and accessibility tests.
 
 mod accessibility;
+mod farm;
 mod pipeline;
 mod session;
 mod visual;
@@ -21,5 +22,8 @@ pub(super) fn tools() -> Vec<Entry> {
         Entry::of::<accessibility::Audit>(),
         Entry::of::<accessibility::TouchTargets>(),
         Entry::of::<accessibility::Tree>(),
+        Entry::of::<farm::FarmRun>(),
+        Entry::of::<farm::FarmResults>(),
+        Entry::of::<farm::FarmMatrix>(),
     ]
 }
