@@ -107,8 +107,9 @@ fn obs_is_started_aimed_and_leaves_a_video_of_its_scene() {
         ];
         let pixels = host.program("ffmpeg").args(decode).output().unwrap().stdout;
         assert!(pixels.len() >= 30 && matches!(pixels[..], [.., 0..=50, 200..=255, 0..=50]), "{pixels:?}");
-        let log = fs::read_to_string(host.data().join("reports/obs.log")).unwrap();
-        assert!(log.contains("Pixel_7:5554") && !log.contains("Pixel_7_Pro"), "{log}");
+        let log = host.home().join(".config/obs-studio/logs").read_dir().unwrap().next().unwrap().unwrap().path();
+        let log = fs::read_to_string(log).unwrap();
+        assert_has!(log.lines().rfind(|line| line.contains("title: ")).unwrap(), "Pixel_7:5554");
         assert!(!mcp.finish().contains(PASSWORD));
 
         let host = host.env("ADBWIRE_OBS_PASSWORD", "wrong");
