@@ -13,7 +13,6 @@ use crate::{Code, Command, Device, Error, Output, Result, Stdin, command};
 /// How long the device may verify and compile an app.
 const VERDICT_PATIENCE: Duration = Duration::from_secs(180);
 const CHUNK: usize = 256 << 10;
-const STAGING_PARENT: &str = "/data/local/tmp";
 
 /// One file of an install.
 pub(crate) struct Part {
@@ -45,9 +44,8 @@ pub(crate) async fn install(
     let session = device.session().await?;
     let mut installer = Installer { device, meter: Meter::new(total, observer), staging: None };
     if !session.features().has(adb_proto::banner::feature::CMD) {
-        let mut scratch = Scratch::open(&session).await?;
-        scratch.create_in(&[STAGING_PARENT.as_bytes()]).await?;
-        let folder = String::from_utf8_lossy(&scratch.folder_in(STAGING_PARENT.as_bytes())).into_owned();
+        let (scratch, folder) =
+            device.within_timeout("making a temporary folder", Scratch::temporary(&session)).await?;
         device.query(command!("chmod", "755", folder)).await?;
         installer.staging = Some((scratch, folder));
     }

@@ -26,6 +26,7 @@ mod several;
 mod shell;
 mod stores;
 mod test_runs;
+mod transfers;
 mod tunnels;
 
 /// What most tests need.

@@ -86,3 +86,13 @@ fn a_screenshot_has_the_screens_own_pixels() {
     host.run(&["screenshot", "screen.png"]).ok();
     assert!(Frame::from_png(&host.read("screen.png")).unwrap() == Frame::from_png(&screen).unwrap());
 }
+
+#[tokio::test]
+async fn a_size_above_4_gib_is_not_cut_to_32_bits() {
+    let rig = Rig::builder().start();
+    let host = Host::with(rig.serial());
+    fs::File::create(rig.root().join("sdcard/Download/sparse")).unwrap().set_len((4 << 30) + 5).unwrap();
+    let files = host.client().only_device().await.unwrap().files();
+    let listing = files.list(&"/sdcard/Download".parse().unwrap(), false).await.unwrap();
+    assert_eq!(listing.entries[0].stat.as_ref().unwrap().size, (4 << 30) + 5);
+}

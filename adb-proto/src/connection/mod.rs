@@ -360,7 +360,10 @@ impl Connection {
             let Some(remote) = stream.remote().filter(|_| stream.credit > 0 && stream.in_flight < window) else {
                 continue;
             };
-            let data = stream.unsent.split_to(stream.unsent.len().min(self.agreed.max_payload)).freeze();
+            let length = stream.unsent.len().min(self.agreed.max_payload);
+            // Over USB, a payload that fills its last packet is followed by an empty transfer, on which old TWRP aborts.
+            let would_fill = length > 0 && length.is_multiple_of(64) && self.agreed.banner.mode == "recovery";
+            let data = stream.unsent.split_to(length - usize::from(would_fill)).freeze();
             stream.credit -= if self.agreed.delayed_ack { data.len() as i64 } else { 1 };
             stream.in_flight += data.len();
             self.events.push_back(Event::Writable(id));

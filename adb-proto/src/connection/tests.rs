@@ -57,6 +57,15 @@ fn an_old_device_gets_one_small_checksummed_write_per_okay() {
 }
 
 #[test]
+fn a_recovery_is_sent_no_payload_that_fills_its_last_usb_packet() {
+    let mut script = Script::new(true, 1 << 20);
+    script.host.agreed.banner.mode = "recovery".into();
+    let id = script.open(&u32::MAX.wrapping_shr(1).to_le_bytes());
+    assert_eq!(script.host.write(id, &[1; 1024]), Ok(1024));
+    assert_eq!(script.sent(), [(Command::Write, 1023), (Command::Write, 1)]);
+}
+
+#[test]
 fn data_is_acknowledged_when_it_is_read() {
     let mut script = Script::new(false, 1 << 20);
     let id = script.open(b"");

@@ -9,7 +9,6 @@ use super::{DevicePath, FileKind, Files, Place, Stat};
 use crate::{Code, Command, Error, Result, command, services::shell::Scratch};
 
 const LARGEST_EDIT: usize = 16 << 20;
-const STAGING_PARENT: &[u8] = b"/data/local/tmp";
 /// A slow phone hashes this many bytes a second.
 const HASH_RATE: u64 = 10_000_000;
 
@@ -135,15 +134,11 @@ impl Files {
             device.write_file(path, content).await?;
         } else {
             let session = device.session().await?;
-            let mut scratch = device
-                .within_timeout("making a temporary folder", async {
-                    let mut scratch = Scratch::open(&session).await?;
-                    scratch.create_in(&[STAGING_PARENT]).await.map(|()| scratch)
-                })
-                .await?;
-            let staged = [&scratch.folder_in(STAGING_PARENT)[..], b"/content"].concat();
+            let (mut scratch, folder) =
+                device.within_timeout("making a temporary folder", Scratch::temporary(&session)).await?;
+            let staged = format!("{folder}/content");
             device.write_file(&staged, content).await?;
-            let cat = command!("cat").arg_bytes(&staged);
+            let cat = command!("cat").arg(&staged);
             match append {
                 true => drop(self.actor.run(cat.syntax(">>").arg(path)).await?.checked("cat")?),
                 false => self.swap_in(&place, cat, old.as_ref(), size, &mut scratch).await?,

@@ -46,6 +46,7 @@ function clear() {
 
 export function followLog(device, app) {
   source?.close();
+  if (held !== null) byId("pause").click();
   clear();
   if (!device) return;
   source = new EventSource(`/panel/log?${new URLSearchParams(app ? { device, package: app } : { device })}`);

@@ -3,6 +3,7 @@
 use super::{Command, KeptShell};
 use crate::{Result, command, transport::Session};
 
+const TEMPORARY: &str = "/data/local/tmp";
 const PREFIX: &str = ".adbwire-";
 /// The shell's own parameters hold the folders to remove, since they keep any name whole.
 /// Each trap removes them itself: an idle mksh that is hung up on never gets through its `EXIT` trap.
@@ -25,6 +26,14 @@ impl Scratch {
         let pid = shell.run_in_place(&Command::script(SET_UP)).await?.checked("trap")?;
         let pid: u32 = pid.text().trim().parse().map_err(|_| pid.failure("sh"))?;
         Ok(Self { shell, name: format!("{PREFIX}{pid}-{:08x}", crate::random() as u32) })
+    }
+
+    /// A shell with one folder in the device's place for temporary files, and that folder.
+    pub async fn temporary(session: &Session) -> Result<(Self, String)> {
+        let mut scratch = Self::open(session).await?;
+        scratch.create_in(&[TEMPORARY.as_bytes()]).await?;
+        let folder = format!("{TEMPORARY}/{}", scratch.name);
+        Ok((scratch, folder))
     }
 
     /// Where our folder in `parent` is.

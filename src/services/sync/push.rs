@@ -24,7 +24,10 @@ use super::{
     staging::Staging,
     walk,
 };
-use crate::{Code, Command, Device, Error, Result, Stream, command, services::shell::WORDS_PER_COMMAND};
+use crate::{
+    Code, Command, Device, Error, Result, Stream, command,
+    services::shell::{Scratch, WORDS_PER_COMMAND},
+};
 
 pub(super) const LINK: u32 = 0o120_000;
 
@@ -67,6 +70,7 @@ pub struct Push<'a> {
 }
 
 /// One file on its way.
+#[derive(Clone)]
 struct Job {
     item: Item,
     /// Its own path, or where it waits to replace what is there.
@@ -118,9 +122,12 @@ impl Push<'_> {
         }
 
         let meter = Arc::new(Meter::new(jobs.iter().map(|job| job.item.size).sum(), self.observer.clone()));
-        let (jobs, mut outcomes) = (Arc::<[Job]>::from(jobs), Vec::new());
-        while outcomes.len() < jobs.len() {
-            outcomes.extend(send_from(&pipeline, &jobs, outcomes.len(), &meter).await?);
+        let jobs = Arc::<[Job]>::from(jobs);
+        let mut outcomes = send(&pipeline, &jobs, &meter).await?;
+        let is_unownable =
+            |outcome: &Result<u64>| outcome.as_ref().is_err_and(|it| it.message().contains("fchown failed"));
+        for (job, outcome) in jobs.iter().zip(&mut outcomes).filter(|(_, outcome)| is_unownable(outcome)) {
+            *outcome = self.send_by_way_of_shell(&pipeline, job, &meter).await;
         }
         if let Some(staging) = staging {
             let arrived = replaced.iter().zip(&outcomes[fresh.len()..]).filter(|(_, outcome)| outcome.is_ok());
@@ -172,6 +179,18 @@ impl Push<'_> {
         Ok((fresh, replacing))
     }
 
+    /// adbd sets each new file's owner, which some devices refuse under `Android/data`. The shell does not try to.
+    async fn send_by_way_of_shell(&self, pipeline: &Pipeline, job: &Job, meter: &Arc<Meter>) -> Result<u64> {
+        let scratch = self.device.within_timeout("making a temporary folder", Scratch::temporary(&pipeline.session));
+        let (scratch, folder) = scratch.await?;
+        let copy = Job { sent_to: join(folder.as_bytes(), b"copy"), ..job.clone() };
+        let size = send(pipeline, &[copy.clone()].into(), meter).await?.remove(0)?;
+        let write = command!("cat").arg_bytes(&copy.sent_to).syntax(">").arg_bytes(&job.sent_to);
+        let undo = command!("rm", "-f").arg_bytes(&job.sent_to).syntax("; false; }");
+        self.device.run(write.with("|| {", undo)).await?.checked("cat")?;
+        self.device.within_timeout("cleaning up", scratch.remove()).await.map(|()| size)
+    }
+
     /// Sync cannot make an empty folder, and on Android 9 it cannot make any.
     async fn make_folders(&self, pipeline: &Pipeline, plan: &Plan, fresh: &[Item]) -> Result<()> {
         let occupied: HashSet<_> = plan.files.iter().chain(&plan.folders).map(|item| split(&item.remote).0).collect();
@@ -196,6 +215,15 @@ impl<'a> IntoFuture for Push<'a> {
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.run())
     }
+}
+
+/// The outcome of each job. A refusal ends the stream, so the rest go on a new one.
+async fn send(pipeline: &Pipeline, jobs: &Arc<[Job]>, meter: &Arc<Meter>) -> Result<Vec<Result<u64>>> {
+    let mut outcomes = Vec::new();
+    while outcomes.len() < jobs.len() {
+        outcomes.extend(send_from(pipeline, jobs, outcomes.len(), meter).await?);
+    }
+    Ok(outcomes)
 }
 
 /// Sends jobs from `first` on, until the device refuses one. Returns the outcome of each that was tried.

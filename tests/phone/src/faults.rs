@@ -17,6 +17,8 @@ pub struct Faults {
     pub fragment: Option<usize>,
     /// Services that start with one of these are refused, though the banner lists them.
     pub refused_services: Vec<String>,
+    /// A push under `Android/data` fails at its ownership step, as on some storage layers.
+    pub refuse_fchown: bool,
     /// Names added, as regular files, to every sync listing.
     pub hostile_names: Vec<Vec<u8>>,
     /// What the next `uiautomator dump` calls meet, one each.

@@ -246,6 +246,9 @@ impl Session<'_> {
 
     fn create(&self, path: &str, mode: u32) -> io::Result<Content> {
         self.make_way(path)?;
+        if self.device.faults.lock().refuse_fchown && path.contains("/Android/data/") {
+            return Err(io::Error::other("fchown failed: Operation not permitted"));
+        }
         // The owner's bits are copied to the group, and the group's to others.
         let mut permissions = mode & 0o777;
         permissions |= permissions >> 3 & 0o070;
