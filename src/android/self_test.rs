@@ -44,10 +44,8 @@ impl Device {
     }
 
     async fn test_transfer(&self) -> Result<String> {
-        const PARENT: &[u8] = b"/data/local/tmp";
-        let mut scratch = Scratch::open(&*self.session().await?).await?;
-        scratch.create_in(&[PARENT]).await?;
-        let path = [scratch.folder_in(PARENT), b"/self-test".into()].concat();
+        let (scratch, folder) = Scratch::temporary(&*self.session().await?).await?;
+        let path = format!("{folder}/self-test");
         let mut content = vec![0; 1 << 20];
         getrandom::fill(&mut content).expect("the system has randomness");
         self.write_file(&path, content.clone()).await?;

@@ -25,9 +25,8 @@ impl Performance<'_> {
             return Err(Error::invalid(format!("{process:?} is not a package name or a process id")));
         }
         let device = self.device.with_timeout(LIMIT.max(self.device.timeout()));
-        let mut scratch = Scratch::open(&*device.session().await?).await?;
-        scratch.create_in(&[b"/data/local/tmp"]).await?;
-        let remote = format!("{}/heap.hprof", String::from_utf8_lossy(&scratch.folder_in(b"/data/local/tmp")));
+        let (scratch, folder) = Scratch::temporary(&*device.session().await?).await?;
+        let remote = format!("{folder}/heap.hprof");
         let output = device.run(command!("am", "dumpheap", process, remote)).await?;
         let said = format!("{}{}", output.text(), output.error_text());
         if said.contains("not debuggable") {

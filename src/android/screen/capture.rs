@@ -16,7 +16,6 @@ use crate::{
     transport::Session,
 };
 
-const FRAME_PARENT: &[u8] = b"/data/local/tmp";
 /// On a faster link, in bytes a second, raw pixels arrive before `gzip` would be done.
 const GZIP_PAYS_BELOW: f64 = 100e6;
 /// Enough to overlap the captures of a stream of frames.
@@ -88,13 +87,9 @@ async fn through_file(device: &Device, camera: &Camera, screencap: Command, code
     let idle = camera.folders.lock().pop();
     let mut folder = match idle.and_then(|mut folder| folder.shell.is_usable().then_some(folder)) {
         Some(folder) => folder,
-        None => {
-            let mut folder = Scratch::open(&pipeline.session).await?;
-            folder.create_in(&[FRAME_PARENT]).await?;
-            folder
-        }
+        None => Scratch::temporary(&pipeline.session).await?.0,
     };
-    let path = [&folder.folder_in(FRAME_PARENT)[..], b"/frame"].concat();
+    let path = [&folder.folder_in(Scratch::TEMPORARY.as_bytes())[..], b"/frame"].concat();
     let output = folder.shell.run_in_place(&screencap.syntax(">").arg_bytes(&path)).await?.checked("screencap")?;
 
     // Unlinked as soon as adbd has it open, the file seldom reaches flash.

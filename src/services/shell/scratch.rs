@@ -3,7 +3,6 @@
 use super::{Command, KeptShell};
 use crate::{Result, command, transport::Session};
 
-const TEMPORARY: &str = "/data/local/tmp";
 const PREFIX: &str = ".adbwire-";
 /// The shell's own parameters hold the folders to remove, since they keep any name whole.
 /// Each trap removes them itself: an idle mksh that is hung up on never gets through its `EXIT` trap.
@@ -16,6 +15,8 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
+    pub const TEMPORARY: &str = "/data/local/tmp";
+
     pub async fn open(session: &Session) -> Result<Self> {
         Self::open_for(session, b"").await
     }
@@ -31,8 +32,8 @@ impl Scratch {
     /// A shell with one folder in the device's place for temporary files, and that folder.
     pub async fn temporary(session: &Session) -> Result<(Self, String)> {
         let mut scratch = Self::open(session).await?;
-        scratch.create_in(&[TEMPORARY.as_bytes()]).await?;
-        let folder = format!("{TEMPORARY}/{}", scratch.name);
+        scratch.create_in(&[Self::TEMPORARY.as_bytes()]).await?;
+        let folder = format!("{}/{}", Self::TEMPORARY, scratch.name);
         Ok((scratch, folder))
     }
 

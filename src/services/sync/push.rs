@@ -6,7 +6,7 @@ use std::{
     io::{self, BufRead, BufWriter, Read, Write},
     path::{Path, PathBuf},
     sync::{Arc, mpsc},
-    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
+    time::{Instant, SystemTime, UNIX_EPOCH},
 };
 
 use adb_proto::{
@@ -245,9 +245,9 @@ async fn send_from(
         }
         (writer, sent)
     };
-    // A file is answered only when it has been stored, which no deadline can foresee.
     let confirm = move |input: &mut _| confirm_all(input, dialect, &to_confirm[first..], announced);
-    let ((writer, sent), (reader, confirmed)) = tokio::join!(sending, blocking::run(reader, Duration::MAX, confirm));
+    let ((writer, sent), (reader, confirmed)) =
+        tokio::join!(sending, blocking::run(reader, pipeline.patience, confirm));
     match (sent, confirmed) {
         (_, Ok((outcomes, Refused::Yes))) => Ok(outcomes),
         (Err(error), _) | (_, Err(error)) => Err(error.into()),
@@ -304,6 +304,15 @@ fn confirm_all(
     let mut outcomes = Vec::new();
     for (job, announcement) in jobs.iter().zip(announced) {
         let Ok(size) = announcement.map_err(|error| outcomes.push(Err(error))) else { continue };
+        // A file is answered only after its end, so the device is not late until that has been sent.
+        let mut sent = None;
+        while let Err(error) = input.fill_buf().map_err(Error::from) {
+            match size.try_recv() {
+                Ok(size) if error.code() == Code::Timeout => sent = Some(size),
+                Err(mpsc::TryRecvError::Empty) if error.code() == Code::Timeout => {}
+                _ => return Err(error.into()),
+            }
+        }
         match sync::read_stored(input) {
             Err(error) if is_refusal(&error) => {
                 outcomes.push(Err(file_error(&job.item.remote, error)));
@@ -311,7 +320,7 @@ fn confirm_all(
             }
             stored => stored?,
         }
-        let (stored, size) = (dialect.read_stat(input)?, size.recv().unwrap_or_default());
+        let (stored, size) = (dialect.read_stat(input)?, sent.or_else(|| size.recv().ok()).unwrap_or_default());
         let expected = if dialect.has_full_stat() { size } else { size & u64::from(u32::MAX) };
         outcomes.push(match stored {
             Ok(stored) if stored.kind() == Kind::File && stored.size != expected => {
