@@ -84,3 +84,12 @@ pub(crate) async fn when<T, E>(wanted: bool, work: impl Future<Output = Result<T
 pub(crate) fn sha256(bytes: &[u8]) -> String {
     hex(&<sha2::Sha256 as sha2::Digest>::digest(bytes))
 }
+
+/// Gives `work` a deadline, whose error says what it was `doing`.
+pub(crate) async fn within<T>(
+    limit: Duration,
+    doing: &str,
+    work: impl Future<Output = crate::Result<T>>,
+) -> crate::Result<T> {
+    tokio::time::timeout(limit, work).await.unwrap_or_else(|_| Err(crate::Error::timeout(doing, limit)))
+}

@@ -44,7 +44,7 @@ impl Device {
     }
 
     async fn test_transfer(&self) -> Result<String> {
-        let (scratch, folder) = Scratch::temporary(&*self.session().await?).await?;
+        let (scratch, folder) = Scratch::temporary(self).await?;
         let path = format!("{folder}/self-test");
         let mut content = vec![0; 1 << 20];
         getrandom::fill(&mut content).expect("the system has randomness");

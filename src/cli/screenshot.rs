@@ -36,7 +36,10 @@ impl Screenshot {
         let picture = if is_jpeg { frame.to_jpeg(JPEG_QUALITY) } else { frame.to_png() };
         match self.file.as_os_str() == "-" {
             true => drop(output::write(&picture)?),
-            false => crate::files::write(&self.file, &picture)?,
+            false => {
+                crate::files::write(&self.file, &picture)?;
+                eprintln!("{}: {}x{}", self.file.display(), frame.width(), frame.height());
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -57,6 +57,9 @@ impl Tool {
             text += &format!("\nThe image is in {}", path.display());
             value.iter_mut().for_each(|value| value["image"] = path.to_string_lossy().into());
         }
+        if self.words.is_empty() {
+            text += "\n\n`adbwire tool NAME --help` describes one, and `adbwire tool NAME --parameter VALUE` runs it.";
+        }
         match value {
             Some(value) => drop(output::write(format!("{value}\n").as_bytes())?),
             None => output::say(text)?,

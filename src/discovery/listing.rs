@@ -151,7 +151,7 @@ impl Client {
         places.extend((ways.settings.transport != Transport::Server).then(|| "remembered addresses".into()));
         places.extend(ways.asks_server().then(|| format!("an ADB server at {}", ways.server.0)));
         let advice = match ways.settings.discovery {
-            false => "Discovery is off, so connect to an address",
+            false => "Discovery is off, so use adb_connect or `adbwire connect HOST:PORT`",
             true if std::env::var_os("WSL_DISTRO_NAME").is_some() => {
                 "WSL does not see the devices of Windows: set ADB_SERVER_SOCKET=tcp:HOST:5037 to use its ADB server"
             }

@@ -80,7 +80,7 @@ impl ServerHandler for Server {
         };
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("adbwire", env!("CARGO_PKG_VERSION")))
-            .with_instructions(INSTRUCTIONS.trim_end())
+            .with_instructions(instructions())
     }
 
     async fn list_tools(
@@ -150,6 +150,13 @@ impl ServerHandler for Server {
             Some(question) => question.into(),
             None => result(outcome, self.caller().toolbox.settings.structured).into(),
         })
+    }
+}
+
+fn instructions() -> String {
+    match crate::tools::secret_names().join(", ") {
+        names if names.is_empty() => INSTRUCTIONS.trim_end().into(),
+        names => format!("{INSTRUCTIONS}\nSecrets: {}", crate::first_chars(&names, 300)),
     }
 }
 

@@ -44,8 +44,7 @@ pub(crate) async fn install(
     let session = device.session().await?;
     let mut installer = Installer { device, meter: Meter::new(total, observer), staging: None };
     if !session.features().has(adb_proto::banner::feature::CMD) {
-        let (scratch, folder) =
-            device.within_timeout("making a temporary folder", Scratch::temporary(&session)).await?;
+        let (scratch, folder) = Scratch::temporary(device).await?;
         device.query(command!("chmod", "755", folder)).await?;
         installer.staging = Some((scratch, folder));
     }
@@ -55,7 +54,7 @@ pub(crate) async fn install(
         _ => installer.in_session(&options, parts, total).await,
     };
     if let Some((scratch, _)) = installer.staging {
-        drop(device.within_timeout("cleaning up", scratch.remove()).await);
+        drop(scratch.remove().await);
     }
     outcome
 }

@@ -41,6 +41,7 @@ pub(crate) use self::{
     policy::{Answer, Question},
     reply::{Reply, Status, error_value},
     results::Handle,
+    secrets::secret_names,
     settings::Settings,
     tool::{Effect, Intent, Spec, Tool},
     toolbox::Toolbox,

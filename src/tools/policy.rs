@@ -119,7 +119,7 @@ async fn approve(prepared: &Prepared, intent: &Intent, within: Option<&Intent>) 
     let mut tools: Vec<_> = [tool].into_iter().chain(intent.uses.iter().copied().filter(is_guarded)).collect();
     tools[1..].sort_unstable();
     tools.dedup();
-    let allowed = |tool: &str| call.settings().allow.iter().any(|name| name == tool || name == "all");
+    let allowed = |tool: &str| call.settings().allows(tool);
     if !intent.always_asks && tools.iter().all(|tool| allowed(tool)) {
         return Ok("allowed by --allow");
     }

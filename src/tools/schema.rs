@@ -96,6 +96,9 @@ pub(crate) fn parameters(schema: &Map<String, Value>) -> impl Iterator<Item = (&
 
 pub(super) fn signature(schema: &Map<String, Value>) -> String {
     let parameter = |(name, schema, required): (&str, &Value, bool)| {
+        if name.starts_with("result_handle") {
+            return name.into();
+        }
         let help = schema["description"].as_str().map(|help| format!(" ({})", help.trim_end_matches('.')));
         format!("{name}{}: {}{}", if required { "*" } else { "" }, form(schema), help.unwrap_or_default())
     };

@@ -42,11 +42,15 @@ fn spellings(secret: &str) -> [String; 9] {
     ]
 }
 
+pub(crate) fn secret_names() -> Vec<&'static str> {
+    SECRETS.keys().map(String::as_str).collect()
+}
+
 /// The value of a secret. The error never repeats `name`, which may be a password given by mistake.
 pub(super) fn named(name: &str) -> Result<&'static str> {
     let name = name.trim().to_uppercase();
     SECRETS.get(name.strip_prefix(PREFIX).unwrap_or(&name)).map(String::as_str).ok_or_else(|| {
-        let names: Vec<&str> = SECRETS.keys().map(String::as_str).collect();
+        let names = secret_names();
         let hint = match names.is_empty() {
             true => format!("the operator can start the server with the variable {PREFIX}<NAME>"),
             false => format!("use one of these names: {}", names.join(", ")),

@@ -94,6 +94,11 @@ impl Settings {
             || !self.toolsets.iter().any(|name| name == "core" || name == "all")
     }
 
+    /// Whether a tool has standing approval.
+    pub fn allows(&self, tool: &str) -> bool {
+        self.allow.iter().any(|name| name == tool || name == "all")
+    }
+
     /// Drops the blanks that `a, b` and an empty variable leave in lists.
     pub(super) fn tidy(&mut self) {
         let Self { toolsets, allow, deny, blocked_commands, allowed_commands, programs, .. } = self;

@@ -207,7 +207,7 @@ impl Device {
     }
 
     pub(crate) async fn within_timeout<T>(&self, doing: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| Err(Error::timeout(doing, self.timeout)))
+        crate::within(self.timeout, doing, work).await
     }
 
     /// Runs a read, and once more on a new link if the old one turns out to be dead.

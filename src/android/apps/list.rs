@@ -54,7 +54,7 @@ impl Apps<'_> {
 
 impl PackageName {
     pub(crate) fn not_installed(&self) -> Error {
-        Error::new(Code::PackageNotFound, format!("{self} is not installed"))
+        Error::new(Code::PackageNotFound, format!("no installed package is named {self}"))
             .with_hint("adb_list_packages lists what is")
     }
 }

@@ -133,9 +133,7 @@ impl Files {
         if self.actor.is_daemon() && old.as_ref().is_none_or(|old| !append && old.uid.is_none()) {
             device.write_file(path, content).await?;
         } else {
-            let session = device.session().await?;
-            let (mut scratch, folder) =
-                device.within_timeout("making a temporary folder", Scratch::temporary(&session)).await?;
+            let (mut scratch, folder) = Scratch::temporary(device).await?;
             let staged = format!("{folder}/content");
             device.write_file(&staged, content).await?;
             let cat = command!("cat").arg(&staged);
@@ -143,7 +141,7 @@ impl Files {
                 true => drop(self.actor.run(cat.syntax(">>").arg(path)).await?.checked("cat")?),
                 false => self.swap_in(&place, cat, old.as_ref(), size, &mut scratch).await?,
             }
-            device.within_timeout("cleaning up", scratch.remove()).await?;
+            scratch.remove().await?;
         }
         ensure_size(&self.existing(path).await?, size, path)?;
         Ok(Written { caveat: place.mount.caveat(), path: place.path, size })
@@ -159,7 +157,7 @@ impl Files {
         scratch: &mut Scratch,
     ) -> Result<()> {
         let new = String::from_utf8_lossy(&scratch.folder_in(place.folder().as_bytes())).into_owned() + ".new";
-        self.actor.device().within_timeout("preparing", scratch.adopt(new.as_bytes())).await?;
+        scratch.adopt(new.as_bytes()).await?;
         let swap = async {
             let umask = command!("umask", if old.is_some() { "077" } else { "022" });
             self.actor.run(umask.then(cat.syntax(">").arg(&new))).await?.checked("cat")?;

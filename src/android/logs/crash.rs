@@ -99,7 +99,12 @@ impl fmt::Display for Crash {
         let kind = ["Crash", "Native crash", "ANR"][self.kind as usize];
         let process = self.process.as_deref().unwrap_or("an unnamed process").escape_debug();
         write!(f, "{kind} in {process} at {}: {}", self.time, Quoted(self.cause()))?;
-        self.frames().iter().try_for_each(|frame| write!(f, "\n  {}", crate::printable(frame)))
+        // Frames are innermost cause first, so those of the exceptions that wrap it could pass for its callers.
+        let of_cause = self.stack.rsplit(|line| line.starts_with("Caused by: ")).next().unwrap_or_default();
+        self.frames().iter().try_for_each(|frame| {
+            let wraps = !of_cause.iter().any(|line| line.trim() == *frame);
+            write!(f, "\n  {}{}", if wraps { "rethrown " } else { "" }, crate::printable(frame))
+        })
     }
 }
 

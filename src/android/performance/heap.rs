@@ -25,7 +25,7 @@ impl Performance<'_> {
             return Err(Error::invalid(format!("{process:?} is not a package name or a process id")));
         }
         let device = self.device.with_timeout(LIMIT.max(self.device.timeout()));
-        let (scratch, folder) = Scratch::temporary(&*device.session().await?).await?;
+        let (scratch, folder) = Scratch::temporary(&device).await?;
         let remote = format!("{folder}/heap.hprof");
         let output = device.run(command!("am", "dumpheap", process, remote)).await?;
         let said = format!("{}{}", output.text(), output.error_text());

@@ -87,7 +87,7 @@ async fn through_file(device: &Device, camera: &Camera, screencap: Command, code
     let idle = camera.folders.lock().pop();
     let mut folder = match idle.and_then(|mut folder| folder.shell.is_usable().then_some(folder)) {
         Some(folder) => folder,
-        None => Scratch::temporary(&pipeline.session).await?.0,
+        None => Scratch::temporary(device).await?.0,
     };
     let path = [&folder.folder_in(Scratch::TEMPORARY.as_bytes())[..], b"/frame"].concat();
     let output = folder.shell.run_in_place(&screencap.syntax(">").arg_bytes(&path)).await?.checked("screencap")?;

@@ -1,7 +1,9 @@
 //! Temporary folders on the device that go away with the link, however it ends.
 
-use super::{Command, KeptShell};
-use crate::{Result, command, transport::Session};
+use std::time::Duration;
+
+use super::{Command, KeptShell, Output};
+use crate::{Device, Result, command, within};
 
 const PREFIX: &str = ".adbwire-";
 /// The shell's own parameters hold the folders to remove, since they keep any name whole.
@@ -12,26 +14,31 @@ const SET_UP: &str = r#"umask 077; trap 'rm -rf "$@"' EXIT; trap 'rm -rf "$@"; e
 pub(crate) struct Scratch {
     pub shell: KeptShell,
     name: String,
+    patience: Duration,
 }
 
 impl Scratch {
     pub const TEMPORARY: &str = "/data/local/tmp";
 
-    pub async fn open(session: &Session) -> Result<Self> {
-        Self::open_for(session, b"").await
+    /// One with the rights that our commands have in `folder`.
+    pub async fn open_for(device: &Device, folder: &[u8]) -> Result<Self> {
+        let (session, patience) = (device.session().await?, device.timeout());
+        let open = KeptShell::open_with(&session, session.channel.own_shell(folder));
+        let mut scratch =
+            Self { shell: within(patience, "starting a shell", open).await?, name: String::new(), patience };
+        let pid = scratch.run(&Command::script(SET_UP)).await?.checked("trap")?;
+        let pid: u32 = pid.text().trim().parse().map_err(|_| pid.failure("sh"))?;
+        Ok(Self { name: format!("{PREFIX}{pid}-{:08x}", crate::random() as u32), ..scratch })
     }
 
-    /// One with the rights that our commands have in `folder`.
-    pub async fn open_for(session: &Session, folder: &[u8]) -> Result<Self> {
-        let mut shell = KeptShell::open_with(session, session.channel.own_shell(folder)).await?;
-        let pid = shell.run_in_place(&Command::script(SET_UP)).await?.checked("trap")?;
-        let pid: u32 = pid.text().trim().parse().map_err(|_| pid.failure("sh"))?;
-        Ok(Self { shell, name: format!("{PREFIX}{pid}-{:08x}", crate::random() as u32) })
+    /// Runs a command in the shell itself, within the device's timeout.
+    pub async fn run(&mut self, command: &Command) -> Result<Output> {
+        within(self.patience, &format!("`{}`", command.program()), self.shell.run_in_place(command)).await
     }
 
     /// A shell with one folder in the device's place for temporary files, and that folder.
-    pub async fn temporary(session: &Session) -> Result<(Self, String)> {
-        let mut scratch = Self::open(session).await?;
+    pub async fn temporary(device: &Device) -> Result<(Self, String)> {
+        let mut scratch = Self::open_for(device, b"").await?;
         scratch.create_in(&[Self::TEMPORARY.as_bytes()]).await?;
         let folder = format!("{}/{}", Self::TEMPORARY, scratch.name);
         Ok((scratch, folder))
@@ -50,7 +57,7 @@ impl Scratch {
             let create = folders().fold(command!("mkdir"), Command::arg_bytes);
             let list = parents.iter().fold(Command::script("for d in"), |line, parent| line.arg_bytes(parent));
             let list = list.syntax(r#"; do for f in "$d"/.adbwire-*-*; do echo "${f##*/}"; done; done"#);
-            let found = self.shell.run_in_place(&own.then(create).and(list)).await?.checked("mkdir")?;
+            let found = self.run(&own.then(create).and(list)).await?.checked("mkdir")?;
             let ours = self.name.clone();
             for name in found.text().lines().filter(|name| *name != ours) {
                 self.sweep(parents, name).await?;
@@ -61,12 +68,12 @@ impl Scratch {
 
     /// Has one more path removed with the folders.
     pub async fn adopt(&mut self, path: &[u8]) -> Result<()> {
-        self.shell.run_in_place(&Command::script(r#"set -- "$@""#).arg_bytes(path)).await.map(drop)
+        self.run(&Command::script(r#"set -- "$@""#).arg_bytes(path)).await.map(drop)
     }
 
     /// Removes the folders now, and not some time after the shell is dropped.
     pub async fn remove(mut self) -> Result<()> {
-        self.shell.run_in_place(&Command::script(r#"rm -rf "$@"; trap - EXIT"#)).await.map(drop)
+        self.run(&Command::script(r#"rm -rf "$@"; trap - EXIT"#)).await.map(drop)
     }
 
     async fn sweep(&mut self, parents: &[&[u8]], name: &str) -> Result<()> {
@@ -75,6 +82,6 @@ impl Scratch {
         let Some(pid) = owner.and_then(|(pid, _)| pid.parse::<u32>().ok()) else { return Ok(()) };
         let folders = parents.iter().map(|parent| [parent, &b"/"[..], name.as_bytes()].concat());
         let remove = folders.fold(command!("rm", "-rf"), Command::arg_bytes);
-        self.shell.run(&command!("test", "-d", format!("/proc/{pid}")).with("||", remove)).await.map(drop)
+        self.run(&command!("test", "-d", format!("/proc/{pid}")).with("||", remove)).await.map(drop)
     }
 }

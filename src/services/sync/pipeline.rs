@@ -37,7 +37,9 @@ impl Pipeline {
         let idle = self.session.state::<Idle>().0.lock().take();
         match idle.and_then(|mut stream| stream.reader.is_quiet().then_some(stream)) {
             Some(stream) => Ok(stream),
-            None => self.session.open(b"sync:", READ_AHEAD).await,
+            None => {
+                crate::within(self.patience, "starting the transfer", self.session.open(b"sync:", READ_AHEAD)).await
+            }
         }
     }
 

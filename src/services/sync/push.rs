@@ -110,7 +110,7 @@ impl Push<'_> {
         let replaced: Vec<_> = replacing.iter().map(|item| &item.remote[..]).collect();
         let staging = match replaced.is_empty() {
             true => None,
-            false => Some(Staging::beside(&pipeline.session, &replaced).await?),
+            false => Some(Staging::beside(self.device, &replaced).await?),
         };
         let job = |item: &Item, sent_to| {
             let codec = self.compression.codec_for(&pipeline.session, item).filter(|_| !is_link(item));
@@ -181,14 +181,13 @@ impl Push<'_> {
 
     /// adbd sets each new file's owner, which some devices refuse under `Android/data`. The shell does not try to.
     async fn send_by_way_of_shell(&self, pipeline: &Pipeline, job: &Job, meter: &Arc<Meter>) -> Result<u64> {
-        let scratch = self.device.within_timeout("making a temporary folder", Scratch::temporary(&pipeline.session));
-        let (scratch, folder) = scratch.await?;
+        let (scratch, folder) = Scratch::temporary(self.device).await?;
         let copy = Job { sent_to: join(folder.as_bytes(), b"copy"), ..job.clone() };
         let size = send(pipeline, &[copy.clone()].into(), meter).await?.remove(0)?;
         let write = command!("cat").arg_bytes(&copy.sent_to).syntax(">").arg_bytes(&job.sent_to);
         let undo = command!("rm", "-f").arg_bytes(&job.sent_to).syntax("; false; }");
         self.device.run(write.with("|| {", undo)).await?.checked("cat")?;
-        self.device.within_timeout("cleaning up", scratch.remove()).await.map(|()| size)
+        scratch.remove().await.map(|()| size)
     }
 
     /// Sync cannot make an empty folder, and on Android 9 it cannot make any.

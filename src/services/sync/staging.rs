@@ -7,17 +7,16 @@ use std::collections::BTreeMap;
 
 use super::{join, split, within_limit};
 use crate::{
-    Command, Result, command,
+    Command, Device, Result, command,
     services::shell::{Scratch, WORDS_PER_COMMAND},
-    transport::Session,
 };
 
 pub(super) struct Staging(Scratch);
 
 impl Staging {
     /// Makes room beside each of `paths`.
-    pub async fn beside(session: &Session, paths: &[&[u8]]) -> Result<Self> {
-        let mut scratch = Scratch::open_for(session, paths.first().copied().unwrap_or_default()).await?;
+    pub async fn beside(device: &Device, paths: &[&[u8]]) -> Result<Self> {
+        let mut scratch = Scratch::open_for(device, paths.first().copied().unwrap_or_default()).await?;
         let created = scratch.create_in(&by_folder(paths).into_keys().collect::<Vec<_>>()).await;
         created.map_err(|error| error.context("nothing was replaced, since a temporary copy cannot be made"))?;
         Ok(Self(scratch))
@@ -36,7 +35,7 @@ impl Staging {
             for names in names.chunks(WORDS_PER_COMMAND) {
                 let sources = names.iter().map(|name| join(&staged, name));
                 let line = sources.fold(command!("mv", "-f"), Command::arg_bytes).arg_bytes(folder);
-                self.0.shell.run(&line).await?.checked("mv")?;
+                self.0.run(&line).await?.checked("mv")?;
             }
         }
         self.0.remove().await

@@ -61,7 +61,12 @@ fn the_cause_of_a_crash_at_launch_takes_one_call() {
     let answer = job.call("adb_start_app", json!({"packageName": CRASHER}));
     job.report("Find a crash");
     assert!(answer.is_error && job.bytes <= 2000);
-    assert_has!(answer.text, "APP_CRASHED", "java.io.FileNotFoundException: settings.json", "(Settings.kt:24)");
+    assert_has!(
+        answer.text,
+        "APP_CRASHED",
+        "java.io.FileNotFoundException: settings.json",
+        "(Settings.kt:24)\n  rethrown at"
+    );
     assert!(!answer.text.contains("ActivityThread"));
 }
 

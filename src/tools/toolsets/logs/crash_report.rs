@@ -105,7 +105,13 @@ impl fmt::Display for Scene {
             counts => write!(f, "{counts}.")?,
         }
         crashes.iter().take(CRASHES_SHOWN).try_for_each(|crash| write!(f, "\n{crash}"))?;
-        self.errors.0.iter().try_for_each(|(section, reason)| write!(f, "\nNo {section}: {reason}"))?;
+        // An app that has crashed has no memory to measure, which is no news.
+        let mut unread = self
+            .errors
+            .0
+            .iter()
+            .filter(|(_, reason)| self.processes.is_none() || !reason.starts_with("APP_NOT_RUNNING"));
+        unread.try_for_each(|(section, reason)| write!(f, "\nNo {section}: {reason}"))?;
         for report in self.dropbox.iter().flatten().take(REPORTS_SHOWN) {
             let process = printable(report.process.as_deref().unwrap_or("an unnamed process"));
             write!(f, "\nDrop box: {} {} of {process}", report.time, printable(&report.tag))?;

@@ -28,10 +28,16 @@ impl Tool for Tools {
         }
         let (best, others) = found.split_at(found.len().min(BEST));
         let describe = |entry: &&Entry| {
-            format!("{} ({}): {}\n {}", entry.spec.name, entry.spec.effect, entry.description(), entry.signature())
+            let Spec { name, effect, mildest, .. } = entry.spec;
+            let asks = if mildest.needs_approval() && !call.is_from_operator() && !call.settings().allows(name) {
+                ", needs approval"
+            } else {
+                ""
+            };
+            format!("{name} ({effect}{asks}): {}\n {}", entry.description(), entry.signature())
         };
         let mut lines: Vec<_> = best.iter().map(describe).collect();
-        let others: Vec<_> = others.iter().take(20).map(|entry| entry.spec.name).collect();
+        let others: Vec<_> = others.iter().take(10).map(|entry| entry.spec.name).collect();
         lines.extend((!others.is_empty()).then(|| format!("Also: {}", others.join(" "))));
         let value = |entry: &&Entry| {
             let Spec { name, effect, .. } = entry.spec;
@@ -76,7 +82,7 @@ fn search<'a>(offered: &[&'a Entry], query: &str) -> Vec<&'a Entry> {
         scored.iter_mut().for_each(|(score, fields, _)| *score += rarity * weight(fields).sqrt());
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let threshold = scored.first().map_or(0.0, |(best, ..)| best / 3.0);
+    let threshold = scored.first().map_or(0.0, |(best, ..)| best / 2.0);
     scored.into_iter().take_while(|(score, ..)| *score > threshold).map(|(.., entry)| entry).collect()
 }
 

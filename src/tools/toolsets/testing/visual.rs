@@ -2,7 +2,10 @@
 
 use crate::{
     Device,
-    android::screen::{Blank, Difference, Frame},
+    android::{
+        Bounds, Point,
+        screen::{Blank, Difference, Frame},
+    },
     counted, files,
     store::{Saved, ScreenshotBaseline, unique_name},
     tools::prelude::*,
@@ -67,6 +70,18 @@ impl Tool for Diff {
         };
         let mut text = format!("{}: {detail}", if matches { "Match" } else { "Mismatch" });
         value["match"] = matches.into();
+        if let Some(area) = difference.and_then(|it| it.bounding_box) {
+            let bars = call.device().await?.window_state().await.unwrap_or_default().bars;
+            let corners = [(area.x, area.y), (area.x + area.width - 1, area.y + area.height - 1)];
+            let is_in = |bar: &Bounds| corners.iter().all(|&(x, y)| bar.contains(Point { x: x as i32, y: y as i32 }));
+            match (matches, bars.iter().any(is_in)) {
+                (true, _) => text += &format!(", which is within the tolerance of {}%", self.tolerance_percent),
+                (false, true) => {
+                    text += ". Only a system bar changed, as its clock does; tolerancePercent 1 allows for that"
+                }
+                (false, false) => {}
+            }
+        }
         if !matches {
             let path = call.store().folder("screenshots")?.join(unique_name(&id) + ".png");
             text += &format!("\nThe new picture is {}", path.display());
