@@ -118,7 +118,7 @@ impl Client {
 
     /// Closes every link in good order. Call it before exiting: over USB, a device cannot see the host go.
     pub async fn close(&self) {
-        let close = async |device: Device| {
+        let close = |device: Device| async move {
             drop(tokio::time::timeout(TIDY_PATIENCE, device.remove_own_reverses()).await);
             device.disconnect().await;
         };

@@ -13,7 +13,7 @@ async fn one_client_holds_64_devices_and_1000_streams() {
     let processes = join_all((0..1000).map(start)).await;
     assert_eq!(phones.iter().map(Phone::open_streams).sum::<usize>(), 1000);
     assert!(phones.iter().all(|phone| phone.connections() == 1));
-    let finish = async |(number, mut process): (usize, adbwire::Process)| {
+    let finish = |(number, mut process): (usize, adbwire::Process)| async move {
         process.take_stdin().unwrap().write(format!("{number}\n").as_bytes()).await.unwrap();
         assert_eq!(process.output().await.unwrap().text(), format!("{number}\n"));
     };

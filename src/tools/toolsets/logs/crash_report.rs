@@ -122,7 +122,7 @@ impl fmt::Display for Scene {
             indented(f, if is_repeated { &[] } else { &report.excerpt }, usize::MAX)?;
         }
         if let Some(processes) = &self.processes {
-            f.write_str(if processes.is_empty() { "\nProcesses: none" } else { "\nProcesses:" })?;
+            f.write_str(if processes.is_empty() { "\nProcesses: none; it is not running" } else { "\nProcesses:" })?;
             indented(f, processes, PROCESSES_SHOWN)?;
         }
         if let Some(memory) = &self.memory {
