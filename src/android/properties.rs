@@ -31,6 +31,11 @@ impl Properties {
         self.0.get(key).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// The value of the first of `keys` that has one. A bootloader that gives none leaves `unknown`.
+    pub(crate) fn first(&self, keys: &[&str]) -> Option<String> {
+        keys.iter().find_map(|key| self.get(key).filter(|value| *value != "unknown")).map(Into::into)
+    }
+
     /// Every key and value, in order.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(key, value)| (&**key, &**value))

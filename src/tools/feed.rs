@@ -1,6 +1,6 @@
 //! The unread output of a job or watcher: a ring that forgets its oldest lines and counts them.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -19,6 +19,7 @@ struct Ring {
     unread: VecDeque<Line>,
     capacity: usize,
     total: u64,
+    categories: BTreeMap<&'static str, u64>,
     overwritten: u64,
 }
 
@@ -71,6 +72,9 @@ impl Feed {
             ring.unread.pop_front();
             ring.overwritten += 1;
         }
+        if let Some(category) = line.category {
+            *ring.categories.entry(category).or_default() += 1;
+        }
         ring.unread.push_back(line);
         ring.total += 1;
         self.news.notify_waiters();
@@ -94,6 +98,11 @@ impl Feed {
         }
         passed.into_iter().rev().for_each(|line| ring.unread.push_front(line));
         Taken { lines, remaining: ring.unread.len(), overwritten: std::mem::take(&mut ring.overwritten) }
+    }
+
+    /// How many lines each category has had, read or not.
+    pub fn categories(&self) -> BTreeMap<&'static str, u64> {
+        self.ring.lock().categories.clone()
     }
 
     pub fn fill(&self) -> Fill {

@@ -70,6 +70,10 @@ pub(crate) struct Settings {
     #[arg(long, env = "ADBWIRE_PING_TARGET", value_name = "HOST")]
     pub ping_target: Option<HostName>,
 
+    /// More device nodes that AT commands may be written to
+    #[arg(long, env = "ADBWIRE_MODEM_PORTS", value_delimiter = ',', value_name = "PATHS")]
+    pub modem_ports: Vec<String>,
+
     /// Pixels on the long side of an inline screenshot
     #[arg(long, env = "ADBWIRE_SCREENSHOT_MAX_SIZE", default_value_t = 1280, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u32).range(320..=4096))]
@@ -101,8 +105,9 @@ impl Settings {
 
     /// Drops the blanks that `a, b` and an empty variable leave in lists.
     pub(super) fn tidy(&mut self) {
-        let Self { toolsets, allow, deny, blocked_commands, allowed_commands, programs, .. } = self;
-        for list in [toolsets, allow, deny, blocked_commands, allowed_commands, &mut programs.allowed_avds] {
+        let Self { toolsets, allow, deny, blocked_commands, allowed_commands, modem_ports, programs, .. } = self;
+        for list in [toolsets, allow, deny, blocked_commands, allowed_commands, modem_ports, &mut programs.allowed_avds]
+        {
             *list = list.iter().map(|item| item.trim().to_owned()).filter(|item| !item.is_empty()).collect();
         }
     }

@@ -92,6 +92,7 @@ fn table(jobs: &[Arc<Job>], verb: &str) -> Reply {
         json!({
             "session": job.id, "device": job.serial, "filter": job.detail, "alive": job.state() == JobState::Running,
             "unread": fill.unread, "capacity": fill.capacity, "total": fill.total, "ageS": job.began.elapsed().as_secs(),
+            "categories": Some(job.feed.categories()).filter(|counts| !counts.is_empty()),
         })
     };
     Reply::facts(counted(jobs.len(), "watcher") + verb, json!({"watchers": jobs.iter().map(row).collect::<Vec<_>>()}))

@@ -10,6 +10,7 @@ mod files;
 mod injection;
 mod jobs;
 mod library;
+mod modem;
 mod network;
 mod on_device;
 mod on_disk;

@@ -4,13 +4,14 @@ use futures_util::{FutureExt, future::join_all};
 use serde::Serialize;
 
 use super::Health;
-use crate::{Code, Command, Result, android::dumpsys::lacks, command, counted, printable};
+use crate::{
+    Code, Command, Result,
+    android::{dumpsys::lacks, radio::Family},
+    command, counted, printable,
+};
 
 const COMMANDS: [&str; 10] =
     ["am", "cmd", "dumpsys", "getenforce", "ip", "logcat", "pm", "settings", "sqlite3", "uiautomator"];
-const MODEM_NODES: &str = "ls -ld /dev/umts_router* /dev/umts_atc0 /dev/smd0 /dev/smd7 /dev/smd11 /dev/at_channel0 /dev/at_mdm0 \
-    /dev/radio/atci-serv-fw /dev/ttyC[01] /dev/stty_lte0 /dev/stty_nr0 /dev/stty_w0 /dev/appvcom[09] /dev/acm_at \
-    /dev/ttyIFX0 /dev/ttyACM[01] /dev/ttyUSB[012]";
 
 /// Whether something is there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -94,7 +95,8 @@ impl Health<'_> {
     }
 
     async fn modem_nodes(&self) -> Finding {
-        let output = self.device.repeat_if_lost(|| self.device.run(Command::script(MODEM_NODES))).await?;
+        let output =
+            self.device.repeat_if_lost(|| self.device.run(command!("ls", "-ld").args(Family::all_nodes()))).await?;
         let (listing, complaints) = (output.text(), output.error_text());
         let nodes: Vec<_> =
             listing.lines().filter(|line| line.starts_with('c')).filter_map(|line| line.rsplit(' ').next()).collect();

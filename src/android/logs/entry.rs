@@ -59,15 +59,17 @@ pub enum Buffer {
     System,
     /// Java and native crash reports.
     Crash,
+    /// The kernel's messages, which only debug builds keep here.
+    Kernel,
 }
 
 impl Buffer {
-    /// Every buffer, in the order of their ids.
+    /// Every buffer but the kernel's, in the order of their ids.
     pub const ALL: [Self; 5] = [Self::Main, Self::Radio, Self::Events, Self::System, Self::Crash];
 
     /// The name that `logcat -b` takes.
     pub fn name(self) -> &'static str {
-        ["main", "radio", "events", "system", "crash"][self as usize]
+        ["main", "radio", "events", "system", "crash", "kernel"][self as usize]
     }
 }
 

@@ -138,7 +138,7 @@ impl Link {
 }
 
 impl Wifi {
-    fn parse(dump: &str) -> Option<Self> {
+    pub(crate) fn parse(dump: &str) -> Option<Self> {
         let enabled = Block::of(dump).line("Wi-Fi is ")? == "enabled";
         let is_link = |line: &&str| line.starts_with("mWifiInfo ") && line.contains("Supplicant state: COMPLETED");
         let link = Block::of(dump).lines().find(is_link).filter(|_| enabled).unwrap_or_default();

@@ -96,10 +96,8 @@ impl Settings<'_> {
     /// Sets a switch and waits until it reads so. See [`Client::would_cut_link`].
     pub async fn switch(&self, radio: Radio, on: bool) -> Result<()> {
         let (device, verb) = (self.device, if on { "enable" } else { "disable" });
-        if radio == Radio::MobileData
-            && !device.query(command!("pm", "list", "features")).await?.contains("android.hardware.telephony")
-        {
-            return Err(Error::new(Code::Unsupported, "the device has no telephony"));
+        if radio == Radio::MobileData {
+            device.cellular().require().await?;
         }
         match radio {
             Radio::Airplane => self.switch_airplane(on).await?,

@@ -1,9 +1,11 @@
-//! The toolsets that diagnose and set up a device: devices, logs, performance, settings and network.
+//! The toolsets that diagnose and set up a device: devices, logs, performance, settings, network, radio and hardware.
 
 mod devices;
+mod hardware;
 mod logs;
 mod network;
 mod performance;
+mod radio;
 mod settings;
 
 use serde_json::Value;
@@ -65,5 +67,7 @@ async fn records_of_the_first_release_still_open() {
     assert_eq!(sample::<performance::Thermal>("thermal-profile").await.zones.unwrap()[0].celsius, Some(47.5));
     assert_eq!(sample::<settings::State>("snapshot").await.settings[&settings::Namespace::Global]["wifi_on"], "1");
     assert_eq!(sample::<health::Report>("report").await.crash.unwrap().real, 1);
+    assert_eq!(sample::<adbwire::android::hardware::Fingerprint>("ota-fingerprint").await.get("release"), Some("14"));
+    assert_eq!(sample::<adbwire::android::hardware::Profile>("device-profile").await.other["rack"], 4);
     assert_eq!(sample::<health::Patrol>("patrol").await.verdict, health::Verdict::Attention);
 }

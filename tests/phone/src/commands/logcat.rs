@@ -6,12 +6,13 @@ use super::{Options, number};
 use crate::model::{Record, format_time};
 use crate::{Buffer, Exit, Process, Stop};
 
-const BUFFERS: [(&str, Buffer); 5] = [
+const BUFFERS: [(&str, Buffer); 6] = [
     ("main", Buffer::Main),
     ("radio", Buffer::Radio),
     ("events", Buffer::Events),
     ("system", Buffer::System),
     ("crash", Buffer::Crash),
+    ("kernel", Buffer::Kernel),
 ];
 const PRIORITIES: &str = "VDIWEFS";
 
@@ -134,7 +135,7 @@ impl<'a> Printer<'a> {
         let mut text = String::new();
         if !self.begun.contains(buffer) {
             self.begun.push(*buffer);
-            text = format!("--------- beginning of {}\n", BUFFERS[*buffer as usize].0);
+            text = format!("--------- beginning of {}\n", BUFFERS.iter().find(|it| it.1 == *buffer).expect("listed").0);
         }
         let least = |tag: &str| self.filters.iter().rfind(|filter| filter.0 == tag).map(|filter| filter.1);
         if PRIORITIES.find(*priority) >= least(tag).or(least("*")) {

@@ -25,6 +25,7 @@ pub enum Buffer {
     Events = 2,
     System = 3,
     Crash = 4,
+    Kernel = 7,
 }
 
 /// A value in the events buffer.
