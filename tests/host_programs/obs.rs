@@ -85,6 +85,7 @@ fn obs_is_started_aimed_and_leaves_a_video_of_its_scene() {
         assert_eq!(mcp.value("adb_obs_record_stop", json!({}))["stopped"], false);
 
         // With no graphics card, OBS finds a window but cannot read its pixels: obsproject/obs-studio#13478.
+        mcp.fails("adb_obs_record_start", json!({"target": "emulator"}), "NO_DEVICES");
         assert_has!(mcp.ok("adb_obs_record_start", avd("Pixel_7")), "Pixel_7:5554", "picture is black");
         assert_eq!(mcp.value("adb_obs_record_start", avd("Pixel_7"))["alreadyRecording"], true);
         assert_has!(mcp.fails("adb_obs_open", json!({"target": "physical_device"}), "OBS_FAILED"), "another scene");

@@ -93,14 +93,17 @@ pub struct RecordStart {
 }
 
 impl RecordStart {
-    /// The AVD whose window to aim at. With none, the source stays as the operator left it.
+    /// The AVD whose window to aim at. A physical device's source stays as the operator left it.
     async fn avd(&self, call: &Call) -> Result<Option<String>> {
         let name = match (self.target, self.avd_name.clone().filter(|name| !name.is_empty())) {
             (Target::PhysicalDevice, Some(_)) => {
                 return Err(Error::invalid("`avdName` is only for the target emulator"));
             }
             (Target::Emulator, None) => match &mut emulator::running(call.client()).await?[..] {
-                [] => None,
+                // Unaimed, the source could show any window of this computer.
+                [] | [emulator::Instance { name: None, .. }] => {
+                    return Err(Error::new(Code::NoDevices, "no emulator with a known name runs").with_hint("give `avdName`"));
+                }
                 [only] => only.name.take(),
                 _ => return Err(Error::new(Code::MultipleDevices, "several emulators run").with_hint("give `avdName`")),
             },
