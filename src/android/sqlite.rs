@@ -150,8 +150,7 @@ fn run(path: &Path, statement: &str, most_rows: usize) -> rusqlite::Result<Rows>
     if statement.column_count() == 0 {
         return Err(rusqlite::Error::InvalidQuery);
     }
-    let mut answer =
-        Rows { columns: statement.column_names().into_iter().map(Into::into).collect(), ..Rows::default() };
+    let mut answer = Rows { columns: statement.column_names().map(Into::into).collect(), ..Rows::default() };
     let (mut rows, mut bytes) = (statement.raw_query(), 0);
     while let Some(row) = rows.next()? {
         let mut cells = Vec::new();

@@ -1,7 +1,5 @@
 //! A server for one client whose messages some transport carries.
 
-use std::sync::Arc;
-
 use futures_util::{StreamExt, stream};
 use rmcp::{
     ServiceExt,

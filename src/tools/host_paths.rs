@@ -80,6 +80,32 @@ impl HostPaths {
         self.fixed.roots.iter().any(|root| real.starts_with(root))
     }
 
+    /// On Windows, even looking at `\\host\share` sends that host the user's credentials.
+    pub fn ensure_not_remote(&self, path: &Path) -> Result<()> {
+        use std::path::Prefix::{Disk, VerbatimDisk};
+        let is_remote = matches!(path.components().next(), Some(Component::Prefix(it)) if !matches!(it.kind(), Disk(_) | VerbatimDisk(_)));
+        match is_remote && self.confined && !self.is_in_operators_roots(path) {
+            true => Err(refusal(path, "it is on another computer").with_hint("the operator can add it with --root")),
+            false => Ok(()),
+        }
+    }
+
+    /// On a phone that runs this program, its own app's files are "host" files, whatever tool names them.
+    pub fn ensure_open_on_device(&self, path: &Path, writes: bool) -> Result<()> {
+        let Some(home) = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()) else { return Ok(()) };
+        let is_apps = |folder: &&Path| folder.parent().is_some_and(|all| all == "/data/data" || all == "/data/user/0");
+        let own = home.ancestors().find(is_apps).unwrap_or(&home);
+        // What this process cannot resolve is not in its own folders.
+        match resolve(path)
+            .ok()
+            .filter(|real| own.parent().is_some() && real.starts_with(own) || real.starts_with(&self.fixed.data))
+        {
+            Some(real) if writes => self.writable(real).map(drop),
+            Some(real) => self.readable(real).map(drop),
+            None => Ok(()),
+        }
+    }
+
     /// The real path of something that may be read. It need not exist.
     pub fn readable(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
         self.locate(path.as_ref()).map(|(real, _)| real)
@@ -103,6 +129,7 @@ impl HostPaths {
         if !self.confined {
             return Ok((std::path::absolute(path).map_err(|error| Error::local(path, error))?, PathBuf::new()));
         }
+        self.ensure_not_remote(path)?;
         let real = match &self.project {
             Some(project) => resolve(&project.join(path))?,
             None if path.is_absolute() => resolve(path)?,

@@ -17,6 +17,8 @@ mod jobs;
 mod ledger;
 mod plugins;
 mod policy;
+#[cfg(test)]
+mod reference;
 mod registry;
 mod reply;
 mod results;

@@ -27,16 +27,29 @@ fn page() -> Result<String, std::fmt::Error> {
     let catalog = toolsets::catalog();
     let mut page = format!("# The {} tools\n\n{INTRODUCTION}", catalog.len());
     for toolset in toolsets::ALL {
-        writeln!(page, "\n## {}\n\n{}.\n\n| Tool | What it does | Parameters |\n|---|---|---|", toolset.name, toolset.job)?;
+        writeln!(
+            page,
+            "\n## {}\n\n{}.\n\n| Tool | What it does | Parameters |\n|---|---|---|",
+            toolset.name, toolset.job
+        )?;
         for entry in catalog.iter().filter(|entry| entry.toolset == toolset.name) {
             let spec = entry.spec;
-            let effect = if spec.mildest < spec.effect { format!("{} to {}", spec.mildest, spec.effect) } else { spec.effect.to_string() };
+            let effect = if spec.mildest < spec.effect {
+                format!("{} to {}", spec.mildest, spec.effect)
+            } else {
+                spec.effect.to_string()
+            };
             let parameter = |(name, schema, required): (&str, &serde_json::Value, bool)| {
                 if SHARED.contains(&name) {
-                    return (name != "result_handle_ttl" && (name != "device" || spec.takes_device)).then(|| format!("`{name}`"));
+                    return (name != "result_handle_ttl" && (name != "device" || spec.takes_device))
+                        .then(|| format!("`{name}`"));
                 }
                 let help = schema["description"].as_str().map(|help| format!(": {}", prose(help))).unwrap_or_default();
-                Some(format!("`{name}{} {}`{help}", if required { "*" } else { "" }, schema::form(schema).replace('|', "/")))
+                Some(format!(
+                    "`{name}{} {}`{help}",
+                    if required { "*" } else { "" },
+                    schema::form(schema).replace('|', "/")
+                ))
             };
             let parameters: Vec<_> = schema::parameters(entry.schema()).filter_map(parameter).collect();
             let (core, job) = (if spec.is_core { ", **core**" } else { "" }, prose(entry.description()));

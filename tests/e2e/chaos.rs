@@ -185,7 +185,8 @@ async fn run(seed: usize) -> (Fault, &'static str) {
         let device = client.only_device().await?.with_timeout(Duration::from_secs(2));
         attempt(&plan, &device, &phone, &host).await
     };
-    let ended = tokio::time::timeout(Duration::from_secs(60), job).await;
+    // An install waits 180 s for its verdict.
+    let ended = tokio::time::timeout(Duration::from_secs(200), job).await;
     let ended = ended.unwrap_or_else(|_| panic!("seed {seed} hangs: {plan:?}"));
     let is_whole = |file: Vec<u8>| file == b"old" || file == noise(plan.size);
     let (on_phone, on_host) = (phone.read_file("/sdcard/old").expect("the phone's file is kept"), host.read("old"));

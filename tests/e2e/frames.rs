@@ -1,7 +1,4 @@
-use std::{
-    io::{BufRead, Read},
-    time::SystemTime,
-};
+use std::{io::Read, time::SystemTime};
 
 use crate::prelude::*;
 

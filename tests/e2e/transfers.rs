@@ -59,8 +59,8 @@ fn an_old_device_installs_an_apk_that_only_its_owner_may_read() {
     let apk = host.write("app.apk", simulated_phone::Apk::new("org.sample.app").build());
     std::fs::set_permissions(apk, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
     phone.handle("pm install", |process, words| {
-        let (file, mut files) = (words[words.len() - 1], process.files());
-        let mut is_open = |path: &str, bit| files.stat(path, true).unwrap().permissions & bit != 0;
+        let (file, files) = (words[words.len() - 1], process.files());
+        let is_open = |path: &str, bit| files.stat(path, true).unwrap().permissions & bit != 0;
         let is_readable = is_open(file, 0o004) && is_open(file.rsplit_once('/').unwrap().0, 0o001);
         drop(files);
         process.line(if is_readable { "Success" } else { "Failure [INSTALL_FAILED_INVALID_URI]" })

@@ -211,3 +211,22 @@ fn a_database_is_queried_with_what_is_still_in_its_log(Set { mut mcp, rig, host:
     set_mode(&folder.join("my notes.db-wal"), 0);
     mcp.fails("adb_sqlite_inspect", query("my notes.db", "select 1"), "PERMISSION_DENIED");
 }
+
+#[test]
+fn a_copy_keeps_the_mode_of_what_it_replaces_and_asks_before_replacing_or_using_root() {
+    let Set { mut mcp, rig, host } = set_up();
+    put(&rig, "data/local/tmp/new", "new");
+    let old = put(&rig, "data/local/tmp/old", "old");
+    set_mode(&old, 0o640);
+    stand_in(&rig, "su", r#"[ "$4" = id ] && echo "uid=0(root)" || { shift; exec "$@"; }"#);
+    let copy = |name, root| json!({"source": "/data/local/tmp/new", "destination": format!("/data/local/tmp/{name}"), "root": root});
+    let mut asking = host.mcp(&[]);
+    asking.fails("adb_file_copy", copy("old", false), "APPROVAL_DENIED");
+    asking.fails("adb_file_copy", copy("free", true), "APPROVAL_DENIED");
+    asking.ok("adb_file_copy", copy("free", false));
+    mcp.ok("adb_file_copy", copy("old", false));
+    assert_eq!(
+        (fs::read(&old).unwrap(), mcp.value("adb_file_stat", json!({"path": "/data/local/tmp/old"}))["mode"].take()),
+        (b"new".into(), json!("0640"))
+    );
+}

@@ -72,11 +72,16 @@ fn a_callers_text_is_elevated_only_as_one_listed_command() {
     }
 
     // The app's own files are closed to the shell user.
-    let own = format!("/{HOME}/note");
+    let own = format!("/{HOME}/project/note");
     for content in ["old", "new"] {
         mcp.ok("adb_file_write", json!({"path": own, "content": content}));
     }
     assert_eq!(mcp.value("adb_cat", json!({"path": own}))["text"], "new");
+    // They are this computer's files too, so the allowed folders hold.
+    for fenced in [format!("/{HOME}/note"), format!("/{HOME}/.android/adbkey")] {
+        mcp.fails("adb_cat", json!({"path": fenced}), "PATH_NOT_ALLOWED");
+        mcp.fails("adb_file_write", json!({"path": fenced, "content": "x"}), "PATH_NOT_ALLOWED");
+    }
     assert!(!fs::read_to_string(rig.root().join("device/su.log")).unwrap().contains("termux"));
     assert!(mcp.call("adb_screencap", json!({})).ok().image.is_some());
     put(&rig, &format!("{HOME}/project/a.apk"), simulated_phone::Apk::new("org.sample.fresh").padding(1 << 20).build());

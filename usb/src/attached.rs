@@ -27,7 +27,12 @@ impl PartialEq for Attached {
 /// The devices that have an ADB interface, ordered by port. None is opened.
 pub async fn list() -> Result<Vec<Attached>, Error> {
     let is_adb = |it: &&InterfaceInfo| ADB_INTERFACES.contains(&(it.class(), it.subclass(), it.protocol()));
-    let mut found: Vec<_> = (nusb::list_devices().await.map_err(Error::System)?)
+    #[cfg(not(target_os = "android"))]
+    let devices = nusb::list_devices().await.map_err(Error::System)?;
+    // Android lets no program list the bus.
+    #[cfg(target_os = "android")]
+    let devices = std::iter::empty::<DeviceInfo>();
+    let mut found: Vec<_> = devices
         .filter_map(|info| {
             let interface = info.interfaces().find(is_adb)?.interface_number();
             Some(Attached { info, interface })
@@ -45,8 +50,11 @@ impl Attached {
 
     /// The bus and the chain of hub ports, such as `1-4.2`. It stays the same when the device restarts.
     pub fn port(&self) -> String {
-        let chain: Vec<_> = self.info.port_chain().iter().map(u8::to_string).collect();
-        let bus = self.info.bus_id();
+        #[cfg(not(target_os = "android"))]
+        let (bus, chain) = (self.info.bus_id(), self.info.port_chain());
+        #[cfg(target_os = "android")]
+        let (bus, chain): (_, &[u8]) = ("", &[]);
+        let chain: Vec<_> = chain.iter().map(u8::to_string).collect();
         format!("{}-{}", bus.parse::<u8>().map_or(bus.to_owned(), |number| number.to_string()), chain.join("."))
     }
 

@@ -4,9 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{
-    DevicePath, FileKind, Files, Place, Stat, child, content::ensure_size, guard::LastLink, mounts::is_within,
-};
+use super::{DevicePath, FileKind, Files, Place, Stat, child, guard::LastLink, mounts::is_within};
 use crate::{Code, Command, Error, Result, android::names::checked_name, command};
 
 /// Trees take as long as they are large.
@@ -56,6 +54,15 @@ pub struct Moved {
     pub replaced: bool,
     /// What may surprise about its file system.
     pub caveat: Option<&'static str>,
+}
+
+/// What a copy may do.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Copying {
+    /// Copy a folder with all that it holds.
+    pub recursive: bool,
+    /// Replace a file that is in the way.
+    pub replace: bool,
 }
 
 /// A copy that has arrived whole.
@@ -119,12 +126,12 @@ impl Files {
         Ok(Moved { caveat: place.mount.caveat(), path: place.path, replaced: old.is_some() })
     }
 
-    /// Copies a file, or with `recursive` a tree, if there is room. A file that is replaced stays whole until then.
-    pub async fn copy(&self, source: &DevicePath, destination: &DevicePath, recursive: bool) -> Result<Copied> {
+    /// Copies a file or a tree, if there is room. A file that is replaced stays whole until then, and keeps its owner and mode.
+    pub async fn copy(&self, source: &DevicePath, destination: &DevicePath, how: Copying) -> Result<Copied> {
         let real = self.resolve(source, LastLink::Follow).await?;
         let is_tree = match self.existing(&real).await?.kind {
             FileKind::File => false,
-            FileKind::Directory if recursive => true,
+            FileKind::Directory if how.recursive => true,
             _ => {
                 return Err(
                     Error::invalid(format!("{source} is not a regular file")).with_hint("a folder needs `recursive`")
@@ -132,7 +139,7 @@ impl Files {
             }
         };
         let (place, old) = self.destination(&real, destination).await?;
-        if old.as_ref().is_some_and(|old| is_tree || old.kind == FileKind::Directory) {
+        if old.as_ref().is_some_and(|old| !how.replace || is_tree || old.kind == FileKind::Directory) {
             return Err(Error::invalid(format!("{} is in the way", crate::printable(&place.path))));
         }
         let (bytes, space) = tokio::try_join!(self.bytes_in(&real, is_tree), self.space(place.folder()))?;
@@ -143,20 +150,8 @@ impl Files {
                 format!("nothing was copied: it needs {needed}, and {free} is free"),
             ));
         }
-        let partial = child(place.folder(), &format!(".adbwire-{:016x}", crate::random()));
-        let copy = async {
-            self.change(command!("cp").args(is_tree.then_some("-RP")).args([&real, &partial])).await?;
-            ensure_size(
-                &Stat { size: self.bytes_in(&partial, is_tree).await?, ..self.existing(&partial).await? },
-                bytes,
-                &place.path,
-            )?;
-            self.change(command!("mv", "-f", partial, place.path)).await
-        };
-        if let Err(error) = copy.await {
-            drop(self.change(command!("rm", "-rf", partial)).await);
-            return Err(error);
-        }
+        let cp = |new: &str| command!("cp").args(is_tree.then_some("-RP")).args([&real, new]);
+        self.swap_in(&place, old.as_ref(), bytes, cp).await?;
         Ok(Copied { arrival: Moved { caveat: place.mount.caveat(), path: place.path, replaced: old.is_some() }, bytes })
     }
 
@@ -231,7 +226,7 @@ impl Files {
         Ok((place, old))
     }
 
-    async fn bytes_in(&self, path: &str, is_tree: bool) -> Result<u64> {
+    pub(super) async fn bytes_in(&self, path: &str, is_tree: bool) -> Result<u64> {
         if !is_tree {
             return Ok(self.existing(path).await?.size);
         }
@@ -240,14 +235,14 @@ impl Files {
         Ok(sizes.lines().filter_map(|size| size.parse::<u64>().ok()).sum())
     }
 
-    async fn ensure_gone(&self, path: &str) -> Result<()> {
+    pub(super) async fn ensure_gone(&self, path: &str) -> Result<()> {
         match self.facts(path).await? {
             Some(_) => Err(Error::new(Code::VerifyFailed, format!("{} is still there", crate::printable(path)))),
             None => Ok(()),
         }
     }
 
-    async fn change(&self, command: Command) -> Result<()> {
+    pub(super) async fn change(&self, command: Command) -> Result<()> {
         let program = command.program();
         self.trees().run(command).await?.checked(&program).map(drop)
     }

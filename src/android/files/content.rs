@@ -5,8 +5,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{DevicePath, FileKind, Files, Place, Stat};
-use crate::{Code, Command, Error, Result, command, services::shell::Scratch};
+use super::{Copying, DevicePath, FileKind, Files, Place, Stat};
+use crate::{Code, Error, Result, command, services::shell::Scratch};
 
 const LARGEST_EDIT: usize = 16 << 20;
 /// A slow phone hashes this many bytes a second.
@@ -73,6 +73,7 @@ pub struct Checksum {
 impl Files {
     /// The first `limit` bytes of a file.
     pub async fn read(&self, path: &DevicePath, limit: usize) -> Result<Excerpt> {
+        self.check_fence(path, false)?;
         let read = || self.actor.output_within(command!("cat", path), limit);
         let (output, truncated) = self.actor.device().repeat_if_lost(read).await?;
         Ok(Excerpt { bytes: output.checked("cat")?.stdout, truncated })
@@ -117,7 +118,13 @@ impl Files {
         let (new, count) = replacement.apply(&old.bytes)?;
         if count > 0 {
             if replacement.backup {
-                let copied = self.copy(&place.path.parse()?, &format!("{}.bak", place.path).parse()?, false).await;
+                let copied = self
+                    .copy(
+                        &place.path.parse()?,
+                        &format!("{}.bak", place.path).parse()?,
+                        Copying { replace: true, recursive: false },
+                    )
+                    .await;
                 copied.map_err(|error| error.context("nothing was edited, since the backup failed"))?;
             }
             self.store(place, new.into(), false).await?;
@@ -133,65 +140,21 @@ impl Files {
         if self.actor.is_daemon() && old.as_ref().is_none_or(|old| !append && old.uid.is_none()) {
             device.write_file(path, content).await?;
         } else {
-            let (mut scratch, folder) = Scratch::temporary(device).await?;
+            // A program on the phone itself may be unable to write to the place for temporary files.
+            let is_own = self.actor.is_daemon() && device.serial() == crate::transport::LOCAL_SERIAL;
+            let (scratch, folder) =
+                Scratch::inside(device, if is_own { place.folder() } else { Scratch::TEMPORARY }).await?;
             let staged = format!("{folder}/content");
             device.write_file(&staged, content).await?;
             let cat = command!("cat").arg(&staged);
             match append {
                 true => drop(self.actor.run(cat.syntax(">>").arg(path)).await?.checked("cat")?),
-                false => self.swap_in(&place, cat, old.as_ref(), size, &mut scratch).await?,
+                false => self.swap_in(&place, old.as_ref(), size, |new| cat.syntax(">").arg(new)).await?,
             }
             scratch.remove().await?;
         }
         ensure_size(&self.existing(path).await?, size, path)?;
         Ok(Written { caveat: place.mount.caveat(), path: place.path, size })
-    }
-
-    /// Builds the new version beside the old, and renames it only once it is whole and looks the same.
-    async fn swap_in(
-        &self,
-        place: &Place,
-        cat: Command,
-        old: Option<&Stat>,
-        size: u64,
-        scratch: &mut Scratch,
-    ) -> Result<()> {
-        let new = String::from_utf8_lossy(&scratch.folder_in(place.folder().as_bytes())).into_owned() + ".new";
-        scratch.adopt(new.as_bytes()).await?;
-        let swap = async {
-            let umask = command!("umask", if old.is_some() { "077" } else { "022" });
-            self.actor.run(umask.then(cat.syntax(">").arg(&new))).await?.checked("cat")?;
-            ensure_size(&self.existing(&new).await?, size, &place.path)?;
-            if let Some(old) = old.filter(|_| place.mount.keeps_permissions()) {
-                self.dress_like(&new, old, self.label(&place.path).await?).await?;
-            }
-            self.actor.run(command!("mv", "-f", new, place.path)).await?.checked("mv").map(drop)
-        };
-        let swapped = swap.await;
-        if swapped.is_err() {
-            drop(self.actor.run(command!("rm", "-f", new)).await);
-        }
-        swapped
-    }
-
-    async fn dress_like(&self, path: &str, old: &Stat, label: Option<String>) -> Result<()> {
-        let is_alike = async || {
-            let (new, new_label) = tokio::try_join!(self.existing(path), self.label(path))?;
-            Ok::<_, Error>([(new.uid, new.gid) == (old.uid, old.gid), new_label == label, new.mode == old.mode])
-        };
-        let owner = format!("{}:{}", old.uid.unwrap_or_default(), old.gid.unwrap_or_default());
-        // Changing the owner clears mode bits, so the mode is last.
-        let changes =
-            [("chown", owner), ("chcon", label.clone().unwrap_or_default()), ("chmod", format!("{:o}", old.mode))];
-        for ((program, value), _) in changes.into_iter().zip(is_alike().await?).filter(|(_, is_alike)| !is_alike) {
-            self.actor.run(command!(program, value, path)).await?;
-        }
-        if is_alike().await?.contains(&false) {
-            let error =
-                Error::new(Code::PermissionDenied, "nothing was written: the file's owner, mode or label would change");
-            return Err(error.with_hint("do it as root"));
-        }
-        Ok(())
     }
 }
 

@@ -47,6 +47,7 @@ impl Files {
 
     pub(super) async fn place(&self, path: &str, last: LastLink) -> Result<Place> {
         let (path, mounts) = tokio::try_join!(self.resolve(path, last), self.mounts())?;
+        self.check_fence(&path, true)?;
         if path == "/" || KERNELS.iter().any(|folder| mounts::is_within(&path, folder)) {
             return Err(refusal(&path, "it belongs to the system"));
         }

@@ -35,6 +35,7 @@ pub struct Name {
 impl Files {
     /// Lists a folder with the shell's rights, and with `recursive` all below it. Only a link given as `path` is followed.
     pub async fn list(&self, path: &DevicePath, recursive: bool) -> Result<Listing> {
+        self.check_fence(path, false)?;
         let pipeline = Pipeline::new(self.actor.device()).await?;
         let (mut listing, mut level) = (Listing::default(), vec![String::new()]);
         while !level.is_empty() && !listing.truncated {

@@ -8,10 +8,11 @@ mod mounts;
 mod push;
 mod search;
 mod stat;
+mod swap;
 mod volumes;
 
 pub use self::{
-    change::{Copied, Mode, Moved, Owner, Removed, WallTime},
+    change::{Copied, Copying, Mode, Moved, Owner, Removed, WallTime},
     content::{Algorithm, Checksum, Excerpt, Replacement, Written},
     guard::Place,
     listing::{Listing, Name},
@@ -32,9 +33,24 @@ checked_name!(
 );
 
 /// The files of one device, with one user's rights. See [`Device::files`].
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Files {
     actor: Actor,
+    fence: Option<Fence>,
+}
+
+/// Judges a path, and whether it is about to be changed.
+type Fence = std::sync::Arc<dyn Fn(&str, bool) -> crate::Result<()> + Send + Sync>;
+
+impl Files {
+    /// Adds a check that every path must pass.
+    pub(crate) fn fenced(self, fence: impl Fn(&str, bool) -> crate::Result<()> + Send + Sync + 'static) -> Self {
+        Self { fence: Some(std::sync::Arc::new(fence)), ..self }
+    }
+
+    pub(crate) fn check_fence(&self, path: &str, writes: bool) -> crate::Result<()> {
+        self.fence.as_ref().map_or(Ok(()), |fence| fence(path, writes))
+    }
 }
 
 impl Device {
@@ -47,7 +63,7 @@ impl Device {
 impl Actor {
     /// The device's files, with these rights.
     pub fn files(&self) -> Files {
-        Files { actor: self.clone() }
+        Files { actor: self.clone(), fence: None }
     }
 }
 

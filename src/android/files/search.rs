@@ -115,6 +115,7 @@ impl Files {
         let most = if grep.first_only { 1 } else { grep.limit + 1 };
         let line = command!("grep", "-H", "-n", if grep.fixed { "-F" } else { "-E" }, "-m", most);
         let line = line.args(grep.ignore_case.then_some("-i")).args(["-e", grep.pattern]);
+        paths.iter().try_for_each(|path| self.check_fence(path, false))?;
         let mut found = Matches { matches: Vec::new(), truncated, unreadable };
         for files in paths.chunks(WORDS_PER_COMMAND) {
             let (output, was_cut) = self.actor.output_within(line.clone().args(files), BATCH_BYTES).await?;

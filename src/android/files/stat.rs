@@ -124,6 +124,7 @@ impl Files {
 
     /// `None` only if the device says that there is no such file: a folder that cannot be entered is an error.
     pub(super) async fn facts(&self, path: &str) -> Result<Option<Stat>> {
+        self.check_fence(path, false)?;
         match self.actor.query(command!("stat", "-c", Stat::FORMAT, path)).await {
             Ok(line) => Stat::parse(&line).map(Some).ok_or_else(|| Error::from_device(format!("`stat` said {line:?}"))),
             // The reason is at the end; the path before it may hold any words.

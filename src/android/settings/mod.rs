@@ -56,10 +56,11 @@ impl Device {
     }
 }
 
-/// Whether changing this setting can end debugging, lock the user out, or change the device's identity.
+/// Whether changing this setting can end debugging, lock the user out, let others watch, or change the device's identity.
 pub fn is_protected(key: &str) -> bool {
     const PARTS: &str = "adb development android_id bluetooth_addr provision setup_complete setup_wizard setupwizard \
-                         user_setup lockscreen lock_screen lock_pattern lock_biometric boot_count secure_frp";
+                         user_setup lockscreen lock_screen lock_pattern lock_biometric boot_count secure_frp \
+                         proxy private_dns enabled_accessibility enabled_notification input_method package_verifier";
     let key = key.to_lowercase();
     PARTS.split(' ').any(|part| key.match_indices(part).any(|(at, _)| !key[..at].ends_with(char::is_alphabetic)))
 }
@@ -167,6 +168,7 @@ mod tests {
         {
             assert!(is_protected(key), "{key}");
         }
+        assert!(is_protected("http_proxy") && is_protected("enabled_accessibility_services"));
         assert!(!is_protected("broadband_mode") && !is_protected("screen_off_timeout"));
     }
 

@@ -38,9 +38,14 @@ impl Scratch {
 
     /// A shell with one folder in the device's place for temporary files, and that folder.
     pub async fn temporary(device: &Device) -> Result<(Self, String)> {
-        let mut scratch = Self::open_for(device, b"").await?;
-        scratch.create_in(&[Self::TEMPORARY.as_bytes()]).await?;
-        let folder = format!("{}/{}", Self::TEMPORARY, scratch.name);
+        Self::inside(device, Self::TEMPORARY).await
+    }
+
+    /// A shell with one folder in `parent`, and that folder.
+    pub async fn inside(device: &Device, parent: &str) -> Result<(Self, String)> {
+        let mut scratch = Self::open_for(device, parent.as_bytes()).await?;
+        scratch.create_in(&[parent.as_bytes()]).await?;
+        let folder = format!("{parent}/{}", scratch.name);
         Ok((scratch, folder))
     }
 

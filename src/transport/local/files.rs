@@ -109,7 +109,8 @@ impl<'a> Files<'a> {
         let draft = match self.through {
             _ if mode & KIND == LINK => Draft::Link(Vec::new()),
             Some(rights) => {
-                let draft = folder.join(format!(".adbwire-{:016x}", crate::random()));
+                // Named as a scratch folder is, so that the next push here sweeps it if this process is killed.
+                let draft = folder.join(format!(".adbwire-{}-{:08x}", std::process::id(), crate::random() as u32));
                 Draft::Cat(run(rights, r#"mkdir -p "$1" && cat >"$2""#, &[folder, &draft]).await?, draft)
             }
             None => {

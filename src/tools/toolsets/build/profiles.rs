@@ -32,11 +32,12 @@ pub struct SetProjectRoot {
 }
 
 impl SetProjectRoot {
-    fn folder(&self) -> Result<PathBuf> {
+    fn folder(&self, call: &Call) -> Result<PathBuf> {
         let path = Path::new(&self.project_path);
         if !path.is_absolute() {
             return Err(Error::invalid("`projectPath` must be absolute"));
         }
+        call.paths().ensure_not_remote(path)?;
         match dunce::canonicalize(path).map_err(|error| Error::local(path, error))? {
             real if !real.is_dir() => Err(Error::invalid(format!("{} is not a folder", real.display()))),
             real if HostPaths::holds_home(&real) => {
@@ -56,7 +57,7 @@ impl Tool for SetProjectRoot {
     const SPEC: Spec = Spec::new("adb_set_project_root", Effect::Write).without_device();
 
     async fn intent(&self, call: &Call) -> Result<Intent> {
-        let folder = self.folder()?;
+        let folder = self.folder(call)?;
         if !needs_approval(call, &folder) {
             return Ok(Intent::new(Effect::Write));
         }
@@ -67,7 +68,7 @@ impl Tool for SetProjectRoot {
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let folder = self.folder()?;
+        let folder = self.folder(call)?;
         // A link may have changed while the user was being asked.
         if needs_approval(call, &folder) && call.admitted_serials() != [folder.display().to_string()] {
             return Err(Error::new(Code::PathNotAllowed, format!("{} is not what was approved", folder.display())));

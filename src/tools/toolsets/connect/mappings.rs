@@ -24,6 +24,10 @@ impl Direction {
             Self::Reverse if local == HostSocket::Port(0) => {
                 Err(Error::invalid("a reverse needs a real port on the host"))
             }
+            // Abstract sockets have no permissions, and the display server and the message bus listen on them.
+            Self::Reverse if matches!(local, HostSocket::Abstract(_)) => {
+                Err(Error::new(Code::PolicyBlocked, "a tool gives a device no way to this computer's abstract sockets"))
+            }
             Self::Reverse => device.reverse(remote, &local).await,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{files, noted};
 use crate::{
-    android::files::{DevicePath, Mode, Moved, Owner, Replacement, WallTime},
+    android::files::{Copying, DevicePath, Mode, Moved, Owner, Replacement, WallTime},
     counted, printable,
     store::Operation,
     tools::{ledger::recorded, prelude::*},
@@ -119,12 +119,20 @@ impl Tool for FileCopy {
     async fn intent(&self, call: &Call) -> Result<Intent> {
         let FileMove { source, destination, root } = &self.ends;
         let replaces = files(call, *root).await?.would_replace(source, destination).await?;
-        Ok(Intent::either(replaces, Effect::Destructive, Effect::Write))
+        // As root, a copy can expose any app's data or plant a start-up script.
+        Ok(Intent::either(replaces || *root, Effect::Destructive, Effect::Write))
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let FileMove { source, destination, root } = &self.ends;
-        let copied = files(call, *root).await?.copy(source, destination, self.recursive).await?;
+        let copied = files(call, *root)
+            .await?
+            .copy(
+                source,
+                destination,
+                Copying { recursive: self.recursive, replace: call.effect() == Effect::Destructive },
+            )
+            .await?;
         Ok(Reply::new(arrival(&format!("Copied {} bytes", copied.bytes), &copied.arrival), copied))
     }
 }
@@ -145,7 +153,7 @@ impl Tool for FileChmod {
     const SPEC: Spec = Spec::new("adb_file_chmod", Effect::Destructive).or_just(Effect::Write);
 
     async fn intent(&self, _: &Call) -> Result<Intent> {
-        Ok(Intent::either(self.recursive, Effect::Destructive, Effect::Write))
+        Ok(Intent::either(self.recursive || self.root, Effect::Destructive, Effect::Write))
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {

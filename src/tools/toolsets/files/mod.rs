@@ -31,7 +31,12 @@ pub(super) fn tools() -> Vec<Entry> {
 
 async fn files(call: &Call, root: bool) -> Result<Files> {
     let device = call.device().await?;
-    Ok(if root { device.as_root().await?.files() } else { device.files() })
+    let files = if root { device.as_root().await?.files() } else { device.files() };
+    if device.serial() != crate::transport::LOCAL_SERIAL {
+        return Ok(files);
+    }
+    let paths = call.paths();
+    Ok(files.fenced(move |path, writes| paths.ensure_open_on_device(path.as_ref(), writes)))
 }
 
 fn noted(caveat: Option<&str>) -> String {

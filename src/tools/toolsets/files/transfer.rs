@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::noted;
+use super::{files, noted};
 use crate::{
     Transfer,
     android::files::DevicePath,
@@ -32,11 +32,10 @@ impl Tool for Push {
 
 impl Push {
     async fn push(&self, call: &Call) -> Result<Reply> {
-        let (paths, device) = (call.paths(), call.device().await?);
+        let (paths, files) = (call.paths(), files(call, false).await?);
         let local = paths.readable(&self.local_path)?;
         let guard = move |path: &Path| paths.readable(path).map(drop);
-        let pushed =
-            device.files().push(&local, &self.remote_path, |push| push.guard(guard).progress(call.observer())).await?;
+        let pushed = files.push(&local, &self.remote_path, |push| push.guard(guard).progress(call.observer())).await?;
         let free = pushed.free_bytes.map(|free| format!("\n{} is free", crate::human_size(free))).unwrap_or_default();
         Ok(Reply::new(summary("Pushed", &pushed.transfer) + &free + &noted(pushed.caveat), pushed))
     }
@@ -84,6 +83,7 @@ impl Tool for Pull {
                 .with_hint("nothing was pulled. Choose another `localPath`, or pass `overwrite`")),
             _ => Ok(()),
         };
+        files(call, false).await?.check_fence(&format!("/{}", self.remote_path), false)?;
         let pull = call.device().await?.pull(&self.remote_path, self.destination(call)?);
         let pull = if call.is_from_operator() { pull } else { pull.without_hidden() };
         let transfer = pull.guard(guard).progress(call.observer()).await?;

@@ -102,7 +102,9 @@ impl RecordStart {
             (Target::Emulator, None) => match &mut emulator::running(call.client()).await?[..] {
                 // Unaimed, the source could show any window of this computer.
                 [] | [emulator::Instance { name: None, .. }] => {
-                    return Err(Error::new(Code::NoDevices, "no emulator with a known name runs").with_hint("give `avdName`"));
+                    return Err(
+                        Error::new(Code::NoDevices, "no emulator with a known name runs").with_hint("give `avdName`")
+                    );
                 }
                 [only] => only.name.take(),
                 _ => return Err(Error::new(Code::MultipleDevices, "several emulators run").with_hint("give `avdName`")),
