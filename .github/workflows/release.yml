@@ -21,6 +21,8 @@ jobs:
     defaults: { run: { shell: bash } }
     env:
       TARGET: ${{ matrix.target }}
+      # Otherwise the Windows binary needs the Visual C++ runtime.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
       - uses: actions/checkout@v5
       - run: rustup default 1.95 && rustup target add "$TARGET"

@@ -4,13 +4,21 @@ use std::collections::BTreeMap;
 
 use crate::{Command, Device, Result};
 
-/// The first line of each file of one folder, by its path inside the folder.
+/// The lines of each file of one folder, by its path inside the folder.
 #[derive(Debug, Default)]
-pub(crate) struct Node(BTreeMap<String, String>);
+pub(crate) struct Node(BTreeMap<String, Vec<String>>);
 
 impl Node {
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn lines(&self, file: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.0.get(file).into_iter().flatten().map(String::as_str)
+    }
+
     pub fn text(&self, file: &str) -> Option<&str> {
-        self.0.get(file).map(String::as_str)
+        self.lines(file).next()
     }
 
     pub fn number(&self, file: &str) -> Option<i64> {
@@ -24,17 +32,25 @@ impl Device {
     pub(crate) async fn sysfs(&self, parent: &str, globs: &'static str) -> Result<Vec<(String, Node)>> {
         let read = crate::command!("cd", parent).and(Command::script("grep -sH .").syntax(globs));
         let output = self.repeat_if_lost(|| self.run(read.clone())).await?;
-        let mut nodes = BTreeMap::<_, Node>::new();
-        for line in output.text().lines() {
-            let Some((path, value)) = line.split_once(':') else { continue };
-            let Some((folder, file)) = path.split_once('/').filter(|(folder, _)| !folder.is_empty()) else { continue };
-            nodes
-                .entry((folder.len(), folder.to_owned()))
-                .or_default()
-                .0
-                .entry(file.into())
-                .or_insert(value.trim().into());
-        }
-        Ok(nodes.into_iter().map(|((_, folder), node)| (folder, node)).collect())
+        Ok(nodes(&output.text()))
     }
+}
+
+/// Reads `grep -H`'s lines of `folder/file:text`. A folder's name may hold a colon.
+pub(crate) fn nodes(listing: &str) -> Vec<(String, Node)> {
+    let mut nodes = BTreeMap::<_, Node>::new();
+    for (folder, rest) in listing.lines().filter_map(|line| line.split_once('/')) {
+        // Complaints, which old devices mix in, have a space before their path.
+        if let Some((file, text)) = rest.split_once(':').filter(|_| !folder.is_empty() && !folder.contains(": ")) {
+            nodes.entry((folder.len(), folder)).or_default().0.entry(file.into()).or_default().push(text.trim().into());
+        }
+    }
+    nodes.into_iter().map(|((_, folder), node)| (folder.into(), node)).collect()
+}
+
+#[test]
+fn folders_come_in_order_whatever_their_names_hold() {
+    let found = nodes("cpu10/a/b:1\ncpu2/a/b:2:3\nsoc:charger/type:USB\ngrep: cpu3/a: denied\nsh: cd: /sys/x: none\n");
+    let found: Vec<_> = found.iter().map(|(name, it)| (&**name, it.text("a/b").or(it.text("type")))).collect();
+    assert_eq!(found, [("cpu2", Some("2:3")), ("cpu10", Some("1")), ("soc:charger", Some("USB"))]);
 }

@@ -115,7 +115,22 @@ impl Command {
     }
 }
 
+/// Windows hands every inheritable handle to every child. A server that outlives us would hold our pipes open, and
+/// whatever reads them would wait for ever.
+#[cfg(windows)]
+fn keep_standard_streams_from_children() {
+    use std::{io, os::windows::io::AsRawHandle};
+
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+    for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        // SAFETY: the call takes no pointers, and fails harmlessly on a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+}
+
 pub fn main() -> ExitCode {
+    #[cfg(windows)]
+    keep_standard_streams_from_children();
     let Cli { mut options, command } = Cli::parse();
     let mut level = filter::LevelFilter::WARN;
     if let Command::Mcp(mcp) = &command {

@@ -1,14 +1,14 @@
 //! Finding a program and starting it. No shell ever sees its arguments.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs::File,
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
 
-use tokio::process::{Child, Command};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 use super::running::{Ended, Running, Taps};
 use crate::{Code, Error, Result};
@@ -33,7 +33,12 @@ impl Program {
 
     /// As [`find`](Self::find), for a program that runs in `folder`, from which a relative path counts.
     pub fn find_from(folder: &Path, name: impl AsRef<OsStr>, how_to_get: &str) -> Result<Self> {
-        let found = which::which_in(&name, std::env::var_os("PATH"), folder);
+        Self::find_on(std::env::var_os("PATH"), folder, name, how_to_get)
+    }
+
+    /// As [`find_from`](Self::find_from), with a `PATH` of its own.
+    pub fn find_on(path: Option<OsString>, folder: &Path, name: impl AsRef<OsStr>, how_to_get: &str) -> Result<Self> {
+        let found = which::which_in(&name, path, folder);
         Ok(Self::located(found, name.as_ref(), how_to_get)?.in_folder(folder))
     }
 
@@ -114,6 +119,14 @@ impl Program {
         let stdin = if self.taps.input.is_some() { Stdio::piped() } else { Stdio::null() };
         self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         Ok(Running::owned(self.name.clone(), self.spawn()?, self.taps))
+    }
+
+    /// As [`start`](Self::start), but the caller talks to it over its input and output, and its stderr is ours.
+    pub fn converse(mut self) -> Result<(Running, (ChildStdout, ChildStdin))> {
+        self.command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = self.spawn()?;
+        let pipes = child.stdout.take().zip(child.stdin.take()).expect("piped");
+        Ok((Running::owned(self.name, child, self.taps), pipes))
     }
 
     /// Starts it to outlive this process, which is why it writes to the file `log` and not to us.

@@ -31,7 +31,7 @@ pub(crate) async fn installed() -> Result<(PathBuf, Option<String>)> {
     Ok((path, words.split_whitespace().skip_while(|word| *word != "scrcpy").nth(1).map(crate::printable)))
 }
 
-pub(crate) async fn start(client: &Client, device: &Device, options: &Options) -> Result<Running> {
+pub(crate) async fn start(client: &Client, device: &Device, options: &mut Options) -> Result<Running> {
     let mut program = Program::find("scrcpy", HOW_TO_GET)?;
     // Old versions print their help on stderr.
     let (lines, help) = std::sync::mpsc::channel();
@@ -55,14 +55,20 @@ pub(crate) async fn start(client: &Client, device: &Device, options: &Options) -
 
 impl Options {
     /// Options were renamed in 2.0 and 2.1, and one was added in 2.5. The help says which this version has.
-    fn arguments(&self, help: &str) -> Vec<std::ffi::OsString> {
+    /// What it cannot do is cleared.
+    fn arguments(&mut self, help: &str) -> Vec<std::ffi::OsString> {
         let has = |option: &str| help.split([' ', '\n', '=', ',']).any(|word| word == option);
         let bit_rate = if has("--video-bit-rate") { "--video-bit-rate" } else { "--bit-rate" };
         let mut words = vec![format!("--max-fps={}", self.max_fps), format!("{bit_rate}={}", self.bitrate)];
         words.extend((self.max_size > 0).then(|| format!("--max-size={}", self.max_size)));
         if self.headless {
             words.push(if has("--no-playback") { "--no-playback" } else { "--no-display" }.into());
-            words.extend(has("--no-window").then(|| "--no-window".into()));
+            // In some versions, no window means no control, and they then refuse the options that need it.
+            let loses_control =
+                help.split_whitespace().collect::<String>().contains("--no-video-playbackand--no-control");
+            let is_windowless = has("--no-window") && !(loses_control && self.turn_screen_off);
+            words.extend(is_windowless.then(|| "--no-window".into()));
+            self.stay_awake &= !(loses_control && is_windowless);
         }
         words.extend(self.stay_awake.then(|| "--stay-awake".into()));
         words.extend(self.turn_screen_off.then(|| "--turn-screen-off".into()));
@@ -78,7 +84,7 @@ mod tests {
     #[test]
     fn options_have_the_names_of_the_installed_version() {
         let (bitrate, record) = ("4M".into(), Some("a.mp4".into()));
-        let options = Options {
+        let mut options = Options {
             headless: true,
             max_fps: 30,
             bitrate,
@@ -93,6 +99,16 @@ mod tests {
             ("--video-bit-rate=value\n--no-playback\n--no-window\n", "--video-bit-rate=4M --no-playback --no-window"),
         ] {
             assert_eq!(options.arguments(help).join(" ".as_ref()), *format!("--max-fps=30 {expected} --record a.mp4"));
+        }
+        for (implied, turn_screen_off, expected) in [
+            (".", false, "--no-window --stay-awake"),
+            (" and\n        --no-control.", false, "--no-window"),
+            (" and --no-control.", true, "--stay-awake --turn-screen-off"),
+        ] {
+            options = Options { stay_awake: true, turn_screen_off, record: None, ..options };
+            let words = options.arguments(&format!("--no-window\n  Implies --no-video-playback{implied}"));
+            assert_eq!(words[3..].join(" ".as_ref()), expected);
+            assert_eq!(options.stay_awake, expected.contains("awake"));
         }
     }
 }

@@ -1,18 +1,20 @@
 //! Ending processes, by their ids and never by name.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, Signal, System};
 
 /// Kills a process and its descendants. Gradle's daemon and others leave the process group, so parents are followed.
 pub(super) fn kill(root: u32) {
     let Ok(mut system) = System::new() else { return kill_group(root) };
-    let mut tree = BTreeSet::new();
+    let mut started = BTreeMap::new();
     loop {
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
         let belongs = |process: &&sysinfo::Process| {
-            let is_child = process.parent().is_some_and(|parent| tree.contains(&parent));
-            !tree.contains(&process.pid()) && (is_child || process.pid() == Pid::from_u32(root))
+            // Windows keeps a dead parent's id and reuses it, so a process that is older than its "parent" is a stranger.
+            let parents_start = process.parent().and_then(|parent| started.get(&parent));
+            let is_child = parents_start.is_some_and(|it| *it <= process.start_time());
+            !started.contains_key(&process.pid()) && (is_child || process.pid() == Pid::from_u32(root))
         };
         let generation: Vec<_> = system.processes().values().filter(belongs).collect();
         if generation.is_empty() {
@@ -21,10 +23,10 @@ pub(super) fn kill(root: u32) {
         for process in generation {
             // A stopped process starts no other while we look.
             process.kill_with(Signal::Stop);
-            tree.insert(process.pid());
+            started.insert(process.pid(), process.start_time());
         }
     }
-    for process in tree.iter().filter_map(|pid| system.process(*pid)) {
+    for process in started.keys().filter_map(|pid| system.process(*pid)) {
         process.kill();
     }
     kill_group(root);

@@ -8,7 +8,11 @@ use std::{
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use rmcp::{RoleServer, model::*, service::RequestContext};
+use rmcp::{
+    RoleServer,
+    model::*,
+    service::{RequestContext, RequestHandle},
+};
 use serde_json::json;
 
 use crate::tools::{Answer, Caller, Front, Question};
@@ -79,8 +83,11 @@ impl Front for Request {
             if self.context.protocol_version().is_some_and(|it| it.as_str() >= ProtocolVersion::V_2026_07_28.as_str()) {
                 return self.ask_by_repeating(question);
             }
-            let answer = self.context.peer.create_elicitation_with_timeout(form(question), Some(TIME_TO_ANSWER));
-            answer.await.map_or(Answer::No, read_answer)
+            let request = ServerRequest::ElicitRequest(ElicitRequest::new(form(question)));
+            let Ok(sent) = self.context.peer.send_cancellable_request(request, Default::default()).await else {
+                return Answer::No;
+            };
+            Dialog(Some(sent), self.runtime.clone()).answer().await
         })
     }
 
@@ -92,6 +99,27 @@ impl Front for Request {
         let (mut notice, peer) = (ProgressNotificationParam::new(token, done as f64), self.context.peer.clone());
         notice.total = total.map(|total| total as f64);
         self.runtime.spawn(async move { peer.notify_progress(notice).await });
+    }
+}
+
+/// A question that the user has before them. It is withdrawn if its call is cancelled or time runs out.
+struct Dialog(Option<RequestHandle<RoleServer>>, tokio::runtime::Handle);
+
+impl Dialog {
+    async fn answer(mut self) -> Answer {
+        let sent = self.0.as_mut().expect("still open");
+        let Ok(answered) = tokio::time::timeout(TIME_TO_ANSWER, &mut sent.rx).await else { return Answer::No };
+        self.0 = None;
+        match answered {
+            Ok(Ok(ClientResult::ElicitResult(result))) => read_answer(result),
+            _ => Answer::No,
+        }
+    }
+}
+
+impl Drop for Dialog {
+    fn drop(&mut self) {
+        self.0.take().map(|sent| self.1.spawn(sent.cancel(None)));
     }
 }
 

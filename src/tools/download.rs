@@ -37,9 +37,8 @@ impl std::fmt::Display for HttpsUrl {
 
 /// A blocking client that speaks only HTTPS, and checks servers against the system's certificates.
 pub(crate) fn agent() -> Result<ureq::Agent> {
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(tls::provider()?));
+    let tls =
+        TlsConfig::builder().root_certs(system_roots()).unversioned_rustls_crypto_provider(Arc::new(tls::provider()?));
     let config = ureq::Agent::config_builder()
         .tls_config(tls.build())
         .https_only(true)
@@ -47,6 +46,18 @@ pub(crate) fn agent() -> Result<ureq::Agent> {
         .timeout_global(Some(PATIENCE))
         .user_agent(concat!("adbwire/", env!("CARGO_PKG_VERSION")));
     Ok(config.build().new_agent())
+}
+
+#[cfg(not(target_os = "android"))]
+fn system_roots() -> RootCerts {
+    RootCerts::PlatformVerifier
+}
+
+/// Termux's certificates. Android's own verifier needs a JVM, and panics without one.
+#[cfg(target_os = "android")]
+fn system_roots() -> RootCerts {
+    let found = rustls_native_certs::load_native_certs().certs;
+    found.iter().map(|der| ureq::tls::Certificate::from_der(der).to_owned()).into()
 }
 
 /// The body of a GET.

@@ -24,6 +24,7 @@ const RECOVERY_PATIENCE: Duration = Duration::from_secs(25);
 const RETURN_PATIENCE: Duration = Duration::from_secs(15);
 /// An interface stays claimed for a moment after its owner lets go.
 const BUSY_PATIENCE: Duration = Duration::from_millis(500);
+const DRIVER_PATIENCE: Duration = Duration::from_secs(1);
 const RETRY_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_RESETS: usize = 2;
 
@@ -71,6 +72,8 @@ pub(crate) async fn connect(serial: &str, keys: &Keys, prompted: &(dyn Fn() + Sy
             Code::UsbNoPermission if resets == 0 => return Err(error),
             Code::UsbBusy if last_claimed.elapsed() > BUSY_PATIENCE => return Err(error),
             Code::UsbBusy | Code::UsbNoPermission => {}
+            // Windows lists a device before its interfaces have their drivers.
+            Code::Unsupported if cfg!(windows) && began.elapsed() < DRIVER_PATIENCE => {}
             Code::DeviceOffline if resets < MAX_RESETS => {
                 resets += 1;
                 sleep(RETRY_INTERVAL).await;

@@ -85,6 +85,25 @@ fn a_slow_call_blocks_nothing_and_cancelling_it_ends_its_command() {
 }
 
 #[test]
+fn cancelling_a_call_withdraws_its_question() {
+    let phone = Phone::start();
+    let host = Host::with(phone.address());
+    let mut mcp = host.mcp(&[]);
+    mcp.user_says = "";
+    let next = |mcp: &mut Mcp, method: &str| {
+        eventually(method, || {
+            mcp.request("ping", json!({}));
+            mcp.notifications.iter().any(|it| it["method"] == method)
+        });
+        mcp.notifications.pop().unwrap()
+    };
+    let call = mcp.begin("adb_shell", json!({"command": "true"}));
+    let question = next(&mut mcp, "elicitation/create");
+    mcp.notify("notifications/cancelled", json!({"requestId": call}));
+    assert_eq!(next(&mut mcp, "notifications/cancelled")["params"]["requestId"], question["id"]);
+}
+
+#[test]
 fn the_server_leaves_with_its_client_and_closes_its_streams() {
     let (mut mcp, phone, _host) = serve(Phone::builder());
     mcp.begin("adb_shell", json!({"command": "sleep 600", "timeout": 600_000}));

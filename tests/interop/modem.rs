@@ -47,14 +47,19 @@ fn the_port_is_found_and_the_modem_questioned() {
     );
     set.rig.phone().model().set_property("gsm.version.baseband", "MPSS.9.9");
     assert_has!(set.mcp.ok("adb_at_cross_validate", json!({})), "Mismatch");
+    let terse = set.mcp.ok("adb_at_cross_validate", json!({"port": "/dev/smd7"}));
+    assert_has!(terse, "Nothing could be compared.", "gave no usable answer");
 
     let session = json!({"port": "/dev/umts_router1", "includeIdentity": true});
-    assert_has!(set.mcp.ok("adb_shannon_session", session), "Ready.", "Samsung Shannon");
+    assert_has!(set.mcp.ok("adb_shannon_session", session), "Ready.", "Samsung Shannon", "IMEI: ***");
     for (port, verdict) in [("/dev/umts_router", "Not ready: handshake"), ("/dev/umts_atc0", "Not ready: port")] {
         assert_has!(set.mcp.ok("adb_shannon_session", json!({"port": port, "timeout": 1000})), verdict);
     }
     let profile = set.mcp.value("adb_profile_detect", json!({}))["profile"].clone();
-    assert_eq!((&profile["respondingAtPort"], &profile["modemDeviceNodes"][0]), (&found["port"], &json!("/dev/smd7")));
+    assert_eq!(
+        (&profile["respondingAtPort"], &profile["modemDeviceNodes"][0]),
+        (&found["port"], &json!("/dev/umts_router"))
+    );
 }
 
 #[test]

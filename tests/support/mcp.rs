@@ -21,7 +21,7 @@ pub struct Mcp {
     stderr: Option<JoinHandle<String>>,
     last_id: u64,
     early: HashMap<u64, Value>,
-    /// What the user chooses when asked for approval: `once`, `always` or `no`.
+    /// What the user chooses when asked for approval: `once`, `always`, `no`, or nothing.
     pub user_says: &'static str,
     pub questions: Vec<String>,
     pub notifications: Vec<Value>,
@@ -154,7 +154,7 @@ impl Mcp {
                 panic!("no response ({error}); stderr: {}", self.stderr.take().unwrap().join().unwrap())
             });
             match (message["method"].as_str(), message["id"].as_u64()) {
-                (Some("elicitation/create"), _) => {
+                (Some("elicitation/create"), _) if !self.user_says.is_empty() => {
                     self.questions.push(message["params"]["message"].as_str().unwrap().into());
                     let result = json!({"action": "accept", "content": {"allow": self.user_says}});
                     self.write(json!({"jsonrpc": "2.0", "id": message["id"], "result": result}));

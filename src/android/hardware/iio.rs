@@ -1,11 +1,16 @@
 //! The kernel's industrial I/O devices, among them the power monitors of Tensor and Exynos chips.
 
-use std::collections::BTreeMap;
-
 use serde::Serialize;
 
 use super::Hardware;
-use crate::{Code, Command, Error, Result, android::dumpsys::between, command};
+use crate::{
+    Code, Command, Error, Result,
+    android::{
+        dumpsys::between,
+        sysfs::{self, Node},
+    },
+    command,
+};
 
 const FOLDER: &str = "/sys/bus/iio/devices";
 const NAMES: &str = "grep -sH . iio:device*/name";
@@ -77,8 +82,6 @@ pub struct Rail {
     pub percent: Option<f64>,
 }
 
-type Files<'a> = BTreeMap<&'a str, Vec<&'a str>>;
-
 impl Hardware<'_> {
     /// Every IIO device, and unless `list_only` its readings. It needs root.
     pub async fn iio(&self, list_only: bool) -> Result<Vec<IioDevice>> {
@@ -92,20 +95,13 @@ impl Hardware<'_> {
     }
 }
 
-/// Reads lines of `iio:deviceN/file:text`.
 fn parse(listing: &str) -> Vec<IioDevice> {
-    let mut devices = BTreeMap::<_, Files>::new();
-    for (id, rest) in listing.lines().filter_map(|line| line.split_once('/')).filter(|(id, _)| id.starts_with("iio:")) {
-        if let Some((file, text)) = rest.split_once(':') {
-            devices.entry((id.len(), id)).or_default().entry(file).or_default().push(text.trim());
-        }
-    }
-    devices.iter().map(|((_, id), files)| IioDevice::of(id, files)).collect()
+    sysfs::nodes(listing).iter().map(|(id, node)| IioDevice::of(id, node)).collect()
 }
 
 impl IioDevice {
-    fn of(id: &str, files: &Files) -> Self {
-        let lines = |file: &str| files.get(file).into_iter().flatten().copied();
+    fn of(id: &str, node: &Node) -> Self {
+        let lines = |file: &str| node.lines(file);
         let number = |file: &str| lines(file).next()?.parse::<f64>().ok();
         let name = lines("name").next();
         let driver = name.unwrap_or_default().to_lowercase();
@@ -113,7 +109,7 @@ impl IioDevice {
             let (channel, microwatts) = line.split_once(", ")?;
             let subsystem = lines("enabled_rails").find_map(|it| it.strip_prefix(channel)?.strip_prefix(':'));
             let (name, mw) = (between(channel, "[", "]")?.into(), microwatts.parse::<f64>().ok()? / 1e3);
-            (subsystem.is_some() || !files.contains_key("enabled_rails")).then(|| Rail {
+            (subsystem.is_some() || node.text("enabled_rails").is_none()).then(|| Rail {
                 name,
                 subsystem: subsystem.map(Into::into),
                 mw,
@@ -124,7 +120,7 @@ impl IioDevice {
         rails.sort_by(|a, b| b.mw.total_cmp(&a.mw));
         let total: f64 = rails.iter().map(|rail| rail.mw).sum();
         rails.iter_mut().for_each(|rail| rail.percent = (total > 0.0).then(|| (rail.mw * 1e3 / total).round() / 10.0));
-        let channel = |file: &&str| {
+        let channel = |file: &str| {
             let (name, form) = file.strip_prefix("in_")?.rsplit_once('_')?;
             let quantity = name.split(|c: char| !c.is_ascii_alphabetic()).next()?;
             // A driver gives these for each channel, or once for all of a quantity.
@@ -147,7 +143,7 @@ impl IioDevice {
             kind: KINDS.iter().find(|(_, parts)| parts.iter().any(|it| driver.contains(it))).map_or("other", |it| it.0),
             sampling_hz: number("sampling_rate").or_else(|| number("sampling_frequency")),
             total_mw: (!rails.is_empty()).then_some(total),
-            channels: files.keys().filter(|_| rails.is_empty()).filter_map(channel).collect(),
+            channels: node.files().filter(|_| rails.is_empty()).filter_map(channel).collect(),
             rails,
         }
     }

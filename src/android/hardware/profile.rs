@@ -123,19 +123,21 @@ impl Profile {
     }
 
     /// The last of `known` that describes a device: by its code name, else its model, else its maker and modem.
+    /// One that someone wrote comes before any other.
     pub fn matching<'a>(known: &'a [Self], properties: &Properties) -> Option<&'a Self> {
         let is = |own: &str, key| {
             let (own, found) = (own.to_lowercase(), properties.get(key).unwrap_or_default().to_lowercase());
             own.strip_suffix('*').map_or(own == found, |start| found.starts_with(start))
         };
-        known.iter().rfind(|profile| match (&profile.device, &profile.model, &profile.manufacturer) {
+        let describes = |profile: &&Self| match (&profile.device, &profile.model, &profile.manufacturer) {
             (Some(device), ..) => is(device, "ro.product.device"),
             (_, Some(model), _) => is(model, "ro.product.model"),
             (.., Some(maker)) => {
                 is(maker, "ro.product.manufacturer") && profile.chipset_family == Some(Family::of(properties))
             }
             _ => false,
-        })
+        };
+        known.iter().filter(describes).max_by_key(|profile| profile.source == Some(Source::Manual))
     }
 }
 
@@ -171,7 +173,11 @@ impl Hardware<'_> {
                 Ok(_) => Some(true),
                 Err(error) => (error.code() == crate::Code::RootRequired).then_some(false),
             },
-            modem_device_nodes: errors.note("modemDeviceNodes", nodes),
+            modem_device_nodes: errors.note("modemDeviceNodes", nodes).map(|mut nodes| {
+                // A saved profile's order is the one in which they are tried.
+                nodes.sort_by_key(|node| family.nodes().iter().position(|it| it == node).unwrap_or(usize::MAX));
+                nodes
+            }),
             responding_at_port: port?,
             android_version: text("ro.build.version.release"),
             sdk_level: text("ro.build.version.sdk").and_then(|level| level.parse().ok()),

@@ -40,7 +40,7 @@ pub struct Finding {
 pub struct CrossCheck {
     /// The worst of the checks.
     pub verdict: Agreement,
-    /// `None` if only properties were compared.
+    /// `None` if the device has no AT port that answers.
     pub port: Option<String>,
     pub baseband: Option<String>,
     pub family: Family,
@@ -75,7 +75,8 @@ impl Modem<'_> {
         let expected = properties.get("ro.build.expect.baseband");
         let mut checks = vec![Finding::of("ro.build.expect.baseband", expected, compared(expected))];
         for (source, _) in queries {
-            let said = answers.iter().find(|(label, _)| label == source).map(|(_, said)| masked(said));
+            let said =
+                answers.iter().find(|(label, said)| label == source && !said.is_empty()).map(|(_, said)| masked(said));
             let same_maker = || {
                 let named = Family::named_in(said.as_deref()?).filter(|_| family != Family::Generic)?;
                 Some(if named == family { Agreement::Consistent } else { Agreement::Mismatch })
@@ -96,6 +97,14 @@ impl Modem<'_> {
         }
         let verdict = checks.iter().map(|check| check.status).max().expect("there are checks");
         Ok(CrossCheck { verdict, port: path, baseband, family, checks, errors })
+    }
+}
+
+impl CrossCheck {
+    /// Whether any of the modem's own answers could be compared.
+    pub fn has_heard_modem(&self) -> bool {
+        let is_query = |source| QUERIES.iter().any(|(label, _)| *label == source);
+        self.checks.iter().any(|check| is_query(check.source) && check.status != Agreement::NotPerformed)
     }
 }
 

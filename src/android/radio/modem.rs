@@ -146,7 +146,9 @@ impl Modem<'_> {
             None => found.missing = Some(if found.errors.is_empty() { "port" } else { "handshake" }),
             Some(path) if identify => {
                 let reply = self.take(path).await?.send(&AtCommand::known("ATI"), limit).await;
-                found.identity = found.errors.note("identity", reply);
+                let masked =
+                    |it: AtReply| AtReply { lines: it.lines.iter().map(|line| mask_numbers(line)).collect(), ..it };
+                found.identity = found.errors.note("identity", reply.map(masked));
             }
             Some(_) => {}
         }

@@ -1,6 +1,6 @@
 //! A plugin that is another MCP server, run as our child.
 
-use std::{path::Path, process::Stdio, sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_util::future::BoxFuture;
@@ -22,11 +22,10 @@ use super::{
 use crate::{
     Code, Error, Result,
     android::screen::{Encoded, ImageFormat},
+    host::{self, Running},
     tools::{Call, Effect, Entry, Intent, Reply, Spec, catalog::Invocation},
 };
 
-/// The variables that hold our own secrets.
-const WITHHELD: [&str; 3] = ["ADBWIRE_SECRET_", "ADBWIRE_AUTH_TOKEN", "ADBWIRE_OBS_PASSWORD"];
 /// How long it has to leave by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -39,13 +38,12 @@ pub(crate) struct Child {
     pub templates: Vec<ResourceTemplate>,
     pub peer: Peer<RoleClient>,
     patience: Duration,
-    running: Mutex<Option<(RunningService<RoleClient, ()>, tokio::process::Child)>>,
+    running: Mutex<Option<(RunningService<RoleClient, ()>, Running)>>,
 }
 
 impl Child {
     pub(super) async fn start(file: &PluginFile, program: &Program, folder: &Path) -> Result<(Arc<Self>, Vec<Entry>)> {
-        let mut process = spawn(&file.name, program, folder)?;
-        let pipes = (process.stdout.take().expect("piped"), process.stdin.take().expect("piped"));
+        let (process, pipes) = command(&file.name, program, folder)?.converse()?;
         let greet = async {
             let service = ().serve(pipes).await?;
             let offers = service.peer_info().map(|info| info.capabilities.clone()).unwrap_or_default();
@@ -65,8 +63,8 @@ impl Child {
         let (service, tools, prompts, resources, templates) = match tokio::time::timeout(limit, greet).await {
             Ok(Ok(greeted)) => greeted,
             Ok(Err(error)) => {
-                let ended = tokio::time::timeout(GRACE, process.wait()).await.ok().and_then(Result::ok);
-                let cause = ended.map_or(error.to_string(), |status| format!("it ended ({status})"));
+                let ended = tokio::time::timeout(GRACE, process.ended()).await;
+                let cause = ended.map_or(error.to_string(), |ended| format!("it {}", ended.how()));
                 return Err(Error::new(Code::CommandFailed, format!("it did not start as an MCP server: {cause}")));
             }
             Err(_) => {
@@ -111,9 +109,9 @@ impl Child {
 
     /// Closes its input, which is how MCP asks a server to leave, and kills it if it stays.
     pub(crate) async fn stop(&self) {
-        let Some((service, mut process)) = self.running.lock().take() else { return };
-        drop(tokio::time::timeout(GRACE, async { tokio::join!(service.cancel(), process.wait()) }).await);
-        drop(process.kill().await);
+        let Some((service, process)) = self.running.lock().take() else { return };
+        drop(tokio::time::timeout(GRACE, async { tokio::join!(service.cancel(), process.ended()) }).await);
+        process.kill();
     }
 
     /// Whatever a tool says of itself, it is a program on this computer.
@@ -129,18 +127,12 @@ impl Child {
     }
 }
 
-fn spawn(name: &str, program: &Program, folder: &Path) -> Result<tokio::process::Child> {
-    let is_path = program.command.contains(['/', '\\']);
-    let mut command =
-        tokio::process::Command::new(if is_path { folder.join(&program.command) } else { (&program.command).into() });
-    for (key, _) in
-        std::env::vars_os().filter(|(key, _)| WITHHELD.iter().any(|it| key.to_string_lossy().starts_with(it)))
-    {
-        command.env_remove(key);
-    }
-    command.args(&program.args).envs(&program.env).env(INSIDE_PLUGIN, name).current_dir(folder);
-    let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn();
-    spawned.map_err(|error| Error::new(Code::HostToolNotFound, format!("{:?} cannot be run: {error}", program.command)))
+fn command(name: &str, program: &Program, folder: &Path) -> Result<host::Program> {
+    let path = program.env.get("PATH").map(Into::into).or(std::env::var_os("PATH"));
+    let found =
+        host::Program::find_on(path, folder, &program.command, "install it, or correct the plugin's `command`")?;
+    let with_variables = program.env.iter().fold(found, |it, (name, value)| it.env(name, value));
+    Ok(with_variables.args(&program.args).env(INSIDE_PLUGIN, name))
 }
 
 struct Forwarded {

@@ -71,7 +71,7 @@ fn each_bad_plugin_is_listed_with_its_reason_and_the_others_load() {
         "incompatible",
         "line 2",
         "a tool mark already",
-        "cannot be run"
+        "was not found"
     );
     assert_has!(listed, "claims to be write, but its steps are destructive", "kept for built-in tools");
 }
@@ -133,7 +133,7 @@ fn a_program_that_crashes_or_hangs_leaves_the_server_running_and_no_process_behi
     script("a", SERVER, json!({"prefix": "a_", "timeoutMs": 200}));
     script("b", SERVER, json!({"prefix": "b_"}));
     let mut mcp = host.trusting_mcp();
-    assert_has!(mcp.ok("adb_plugin_list", json!({})), "2 plugins loaded, 2 failed", "exit status: 7", "within 0.2 s");
+    assert_has!(mcp.ok("adb_plugin_list", json!({})), "2 plugins loaded, 2 failed", "it exited 7", "within 0.2 s");
     mcp.fails("a_hang", json!({}), "TIMEOUT");
     assert_eq!(mcp.ok("b_env", json!({})), "[]");
     assert_has!(mcp.fails("b_crash", json!({}), "COMMAND_FAILED"), "has ended");

@@ -142,4 +142,12 @@ fn profiles_are_checked_kept_and_matched() {
     holds(mcp.value("adb_profile_detect", json!({"save": true})), json!({"profile/quirks": ["slow"]}));
     std::fs::write(host.data().join("device-profiles/cut.json"), "{").unwrap();
     assert_has!(mcp.ok("adb_profile_list", json!({})), "7 profiles", "my bench", "auto-detected", "cut.json");
+
+    // A detected profile that someone edited is theirs.
+    let mut edited = mcp.value("adb_profile_detect", json!({}))["profile"].take();
+    edited["quirks"] = json!(["edited"]);
+    let path = mcp.value("adb_profile_save", json!({"name": edited["name"], "profile": edited}))["path"].take();
+    let again = mcp.value("adb_profile_detect", json!({"save": true}));
+    assert_ne!(again["savedTo"], path);
+    holds(mcp.value("adb_profile_detect", json!({})), json!({"matched": edited["name"], "profile/quirks": ["edited"]}));
 }

@@ -21,6 +21,7 @@ REPLIES = {
     "AT+SET=\"it's $HOME\\n\"": ["\r\nOK\r\n"],
 }
 SILENT = "/dev/umts_router"
+TERSE = "/dev/smd7"
 
 
 def open_port(path: str) -> int:
@@ -37,7 +38,7 @@ def open_port(path: str) -> int:
 
 
 def main() -> None:
-    paths = [SILENT, "/dev/umts_router0", "/dev/umts_router1", "/dev/smd7", "/dev/own"]
+    paths = [SILENT, "/dev/umts_router0", "/dev/umts_router1", TERSE, "/dev/own"]
     ports = {open_port(path): path for path in paths}
     print("ready", flush=True)
     while True:
@@ -48,7 +49,8 @@ def main() -> None:
             command = line[:-1].decode()
             with open("/data/heard", "a") as heard:
                 print(ports[modem], command, file=heard)
-            for piece in [] if ports[modem] == SILENT else REPLIES.get(command, ["\r\nERROR\r\n"]):
+            reply = REPLIES.get("AT" if ports[modem] == TERSE else command, ["\r\nERROR\r\n"])
+            for piece in [] if ports[modem] == SILENT else reply:
                 os.write(modem, piece.encode())
                 time.sleep(0.06)
 

@@ -77,7 +77,7 @@ impl Tool for Save {
         }
         let mut profile: Profile =
             serde_path_to_error::deserialize(fields).map_err(|error| Error::invalid(format!("profile: {error}")))?;
-        profile.source.get_or_insert(Source::Manual);
+        profile.source = Some(Source::Manual);
         profile.timestamp.get_or_insert_with(|| jiff::Timestamp::now().to_string());
         Ok(Reply::facts("Saved.", json!({"path": save(call, profile).await?})))
     }

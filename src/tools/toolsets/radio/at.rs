@@ -201,7 +201,11 @@ impl Tool for CrossValidate {
             Agreement::Partial => "The sources agree only in part.",
             Agreement::Mismatch => "Mismatch: a lead (unfinished update, spoofed property, tampering), not proof.",
         };
-        let scope = if check.port.is_none() { " With no AT port, only properties were compared." } else { "" };
+        let scope = match (&check.port, check.has_heard_modem()) {
+            (None, _) => " With no AT port, only properties were compared.",
+            (_, false) => " The modem gave no usable answer, so only properties were compared.",
+            _ => "",
+        };
         Ok(Reply::facts(format!("{verdict}{scope}"), &check).attention_if(check.verdict > Agreement::Consistent))
     }
 }

@@ -81,6 +81,9 @@ impl Start {
             Some(file) if file.extension().is_none_or(|it| it != "mp4" && it != "mkv") => {
                 Err(Error::invalid("`record` must end in .mp4 or .mkv"))
             }
+            Some(file) if cfg!(windows) && headless && file.extension().is_some_and(|it| it == "mp4") => {
+                Err(Error::invalid("record to .mkv: on Windows a scrcpy with no window is killed, which ruins an MP4"))
+            }
             Some(file) if file.exists() => {
                 Err(Error::invalid(format!("{} exists, and was left alone", file.display())))
             }
@@ -100,7 +103,8 @@ impl Tool for Start {
     }
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let (device, options, mirrors) = (call.device().await?, self.options(call)?, call.toolbox().state::<Mirrors>());
+        let (device, mut options, mirrors) =
+            (call.device().await?, self.options(call)?, call.toolbox().state::<Mirrors>());
         let (serial, mut running) = (device.serial().to_owned(), mirrors.0.lock().await);
         if running.get(&serial).is_some_and(|mirror| !mirror.process.has_ended()) {
             return Err(
@@ -110,7 +114,7 @@ impl Tool for Start {
         if let Some(folder) = options.record.as_ref().and_then(|file| file.parent()) {
             std::fs::create_dir_all(folder).map_err(|error| Error::local(folder, error))?;
         }
-        let mirror = Arc::new(Mirror { process: scrcpy::start(call.client(), device, &options).await?, options });
+        let mirror = Arc::new(Mirror { process: scrcpy::start(call.client(), device, &mut options).await?, options });
         running.insert(serial.clone(), mirror.clone());
         drop(running);
         let at_exit = mirror.clone();
@@ -120,7 +124,10 @@ impl Tool for Start {
             return Stop {}.run(call).await;
         }
         let recording = mirror.options.record.iter().map(|file| format!(", recording to {}", file.display()));
-        let text = format!("scrcpy is running{}. adb_mirror_stop ends it.", recording.collect::<String>());
+        let mut text = format!("scrcpy is running{}. adb_mirror_stop ends it.", recording.collect::<String>());
+        if self.stay_awake && !mirror.options.stay_awake {
+            text += " This scrcpy cannot keep the device awake without a window.";
+        }
         Ok(Reply::new(text, json!({"pid": mirror.process.pid(), "options": mirror.options})))
     }
 }
