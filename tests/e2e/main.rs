@@ -7,6 +7,7 @@ mod adb_commands;
 mod agent;
 mod apps;
 mod chaos;
+mod every_tool;
 mod faults;
 mod flows;
 mod frames;
