@@ -19,6 +19,8 @@ use crate::{
 pub(crate) struct Blocking<H> {
     half: H,
     waiter: Waiter,
+    /// Buffers write again as they are dropped, and must not each wait out the same stall.
+    failed_write: Option<Error>,
 }
 
 struct Waiter {
@@ -35,7 +37,8 @@ pub(super) async fn run<H: Send + 'static, T: Send + 'static>(
 ) -> (H, T) {
     let abandoned = CancellationToken::new();
     let _until_dropped = abandoned.clone().drop_guard();
-    let mut blocking = Blocking { half, waiter: Waiter { runtime: Handle::current(), abandoned, patience } };
+    let waiter = Waiter { runtime: Handle::current(), abandoned, patience };
+    let mut blocking = Blocking { half, waiter, failed_write: None };
     crate::offload(move || {
         let result = work(&mut blocking);
         (blocking.half, result)
@@ -83,7 +86,11 @@ impl Read for Blocking<Reader> {
 
 impl Write for Blocking<Writer> {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        self.waiter.wait(async { Ok(self.half.write(data).await?) })
+        if let Some(error) = &self.failed_write {
+            return Err(error.clone().into());
+        }
+        let written = self.waiter.wait(async { Ok(self.half.write(data).await?) });
+        written.map_err(|error| self.failed_write.insert(error.into()).clone().into())
     }
 
     /// The link sends what it has without being asked.

@@ -238,18 +238,22 @@ async fn send_from(
     let sending = async {
         let send = move |out: &mut _| send_all(out, dialect, &to_send[first..], &meter, announce);
         let (mut writer, sent) = blocking::run(writer, pipeline.patience, send).await;
-        if sent.is_err() {
+        let sent = sent.map_err(Error::from);
+        match &sent {
+            // A device that takes nothing more will confirm nothing more.
+            Err(stall) if stall.code() == Code::Timeout => return Err(stall.clone()),
             // Closing makes adbd remove the part that it has.
-            drop(tokio::time::timeout(pipeline.patience, writer.shutdown()).await);
+            Err(_) => drop(tokio::time::timeout(pipeline.patience, writer.shutdown()).await),
+            Ok(()) => {}
         }
-        (writer, sent)
+        Ok((writer, sent))
     };
     let confirm = move |input: &mut _| confirm_all(input, dialect, &to_confirm[first..], announced);
-    let ((writer, sent), (reader, confirmed)) =
-        tokio::join!(sending, blocking::run(reader, pipeline.patience, confirm));
-    match (sent, confirmed) {
+    let confirming = async { Ok(blocking::run(reader, pipeline.patience, confirm).await) };
+    let ((writer, sent), (reader, confirmed)) = tokio::try_join!(sending, confirming)?;
+    match (sent, confirmed.map_err(Error::from)) {
         (_, Ok((outcomes, Refused::Yes))) => Ok(outcomes),
-        (Err(error), _) | (_, Err(error)) => Err(error.into()),
+        (Err(error), _) | (_, Err(error)) => Err(error),
         (Ok(()), Ok((outcomes, Refused::No))) => {
             pipeline.keep_stream(Stream { reader, writer });
             Ok(outcomes)
