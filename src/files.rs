@@ -74,7 +74,7 @@ fn write_then(path: &Path, content: &[u8], finish: fn(&fs::File) -> io::Result<(
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String> {
     let local = |error| Error::local(path, error);
     if is_special(path) || fs::metadata(path).map_err(local)?.len() > limit {
-        let message = format!("{} is not a regular file of at most {}", path.display(), crate::human_size(limit));
+        let message = format!("{} is not a regular file of at most {}", path.display(), crate::limit_size(limit));
         return Err(Error::new(Code::LimitReached, message));
     }
     decode(&fs::read(path).map_err(local)?, path.display())

@@ -57,6 +57,14 @@ pub(crate) fn first_chars(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).map_or(text, |(end, _)| &text[..end])
 }
 
+/// The first `limit` characters, and how much was left out.
+pub(crate) fn shortened(text: &str, limit: usize) -> String {
+    match first_chars(text, limit) {
+        start if start.len() < text.len() => format!("{start}[{} more bytes]", text.len() - start.len()),
+        whole => whole.into(),
+    }
+}
+
 /// A size as people read it, such as `1.5 MB`.
 pub(crate) fn human_size(bytes: u64) -> String {
     let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
@@ -64,6 +72,11 @@ pub(crate) fn human_size(bytes: u64) -> String {
         Some((scale, unit)) => format!("{:.1} {unit}", bytes as f64 / scale),
         None => format!("{bytes} B"),
     }
+}
+
+/// A limit as the manual gives it, such as `5 MiB`.
+pub(crate) fn limit_size(bytes: u64) -> String {
+    if bytes >= 1 << 20 { format!("{} MiB", bytes >> 20) } else { format!("{} KiB", bytes >> 10) }
 }
 
 /// `1 file`, `2 files`.

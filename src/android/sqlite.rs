@@ -22,6 +22,7 @@ const LARGEST_COPY: usize = 64 << 20;
 const COPY_PATIENCE: Duration = Duration::from_secs(60);
 const QUERY_PATIENCE: Duration = Duration::from_secs(10);
 const MOST_OUTPUT: usize = 5 << 20;
+const MOST_MEMORY: i64 = 512 << 20;
 const BLOB_BYTES_SHOWN: usize = 32;
 static COPIES: Semaphore = Semaphore::const_new(2);
 /// With an argument, these would set something.
@@ -138,13 +139,21 @@ impl Databases {
     }
 }
 
+/// Bounds the memory of all SQLite in this process, which has no bound for one connection. So it is for a program to call.
+pub fn limit_memory() -> Result<()> {
+    Connection::open_in_memory()
+        .and_then(|any| any.pragma_update(None, "hard_heap_limit", MOST_MEMORY))
+        .map_err(explain)
+}
+
 fn run(path: &Path, statement: &str, most_rows: usize) -> rusqlite::Result<Rows> {
     let mut connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     connection.pragma_update(None, "trusted_schema", false)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, LARGEST_COPY as i32)?;
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     let began = Instant::now();
-    connection.progress_handler(1000, Some(move || began.elapsed() > QUERY_PATIENCE))?;
+    // One instruction can work on 64 MiB, so the clock is read often.
+    connection.progress_handler(10, Some(move || began.elapsed() > QUERY_PATIENCE))?;
     connection.authorizer(Some(authorize))?;
     let mut statement = connection.prepare(statement)?;
     if statement.column_count() == 0 {
@@ -200,7 +209,11 @@ fn explain(error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
         Some(DatabaseCorrupt | NotADatabase) => Error::new(Code::IntegrityFailed, error.to_string())
             .with_hint("the app may have been writing: stop it and try again. An encrypted database cannot be read"),
-        Some(OperationInterrupted) => Error::timeout("the query", QUERY_PATIENCE),
+        Some(OperationInterrupted) => Error::timeout("the query", QUERY_PATIENCE).with_hint("narrow it"),
+        Some(TooBig) => Error::new(Code::LimitReached, format!("a value is over {} MiB", LARGEST_COPY >> 20)),
+        Some(OutOfMemory) => {
+            Error::new(Code::LimitReached, format!("queries may use {} MiB of memory", MOST_MEMORY >> 20))
+        }
         _ => {
             Error::invalid(error.to_string()).with_hint("one SELECT, WITH, EXPLAIN or informational PRAGMA is allowed")
         }
@@ -210,6 +223,15 @@ fn explain(error: rusqlite::Error) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rows_stop_at_5_mib_and_a_value_at_64() {
+        let empty = tempfile::NamedTempFile::new().unwrap();
+        let text = |length| run(empty.path(), &format!("select printf('%.*c', {length}, 'a')"), 9).unwrap().truncated;
+        assert_eq!([MOST_OUTPUT, MOST_OUTPUT + 1].map(text), [false, true]);
+        let refusal = explain(run(empty.path(), &format!("select zeroblob({})", LARGEST_COPY + 1), 9).unwrap_err());
+        assert_eq!(refusal.to_string(), "LIMIT_REACHED: a value is over 64 MiB");
+    }
 
     #[test]
     fn only_single_statements_that_read_are_run() {

@@ -144,6 +144,8 @@ pub fn main() -> ExitCode {
         .with(ours)
         .init();
 
+    #[cfg(unix)]
+    allow_many_sockets();
     // One thread answers soonest. Pictures, compression and the disk are on workers.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
     let outcome = runtime.block_on(async {
@@ -178,5 +180,17 @@ async fn until_interrupted<T>(work: impl IntoFuture<Output = Result<T>>) -> Resu
     tokio::select! {
         result = work => result,
         () = interrupted() => Err(crate::Error::new(crate::Code::Cancelled, "interrupted")),
+    }
+}
+
+/// A shell's usual 256 or 1,024 open files would run out before our own limits on sessions and tunnels, without a word.
+#[cfg(unix)]
+fn allow_many_sockets() {
+    use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+    /// The most that macOS accepts.
+    const WANTED: u64 = 10_240;
+    let Rlimit { current, maximum } = getrlimit(Nofile);
+    if current.is_some_and(|current| current < WANTED) {
+        setrlimit(Nofile, Rlimit { current: Some(maximum.unwrap_or(WANTED).min(WANTED)), maximum }).ok();
     }
 }

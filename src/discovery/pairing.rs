@@ -90,8 +90,11 @@ impl Client {
                 return self.pair(Some(found.address), &qr.password).await;
             }
         }
-        Err(Error::new(Code::PairingFailed, "no device answered the QR code")
-            .with_hint("if it was scanned, the network blocks mDNS: pair with a code and an address instead"))
+        Err(Error::new(
+            Code::PairingFailed,
+            format!("no device answered the QR code within {} s", SCAN_PATIENCE.as_secs()),
+        )
+        .with_hint("if it was scanned, the network blocks mDNS: pair with a code and an address instead"))
     }
 
     async fn only_pairing_port(&self) -> Result<Address> {

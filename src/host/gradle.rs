@@ -94,7 +94,9 @@ pub(crate) fn debug_apk(project: &Path, abis: &[String]) -> Result<PathBuf> {
         [only] => Ok(only.clone()),
         [] => {
             Err(Error::new(Code::LocalFileNotFound, "no module has a debug APK for this device in build/outputs/apk")
-                .with_hint("find the APK, and give it to adb_install"))
+                .with_hint(format!(
+                    "modules are looked for {MODULE_DEPTH} folders deep. Find the APK, and give it to adb_install"
+                )))
         }
         _ => {
             let paths: Vec<_> = apks.iter().map(|apk| apk.display().to_string()).collect();

@@ -2,7 +2,14 @@
 
 use std::{net::SocketAddr, sync::Arc};
 
-use axum::{extract::DefaultBodyLimit, serve::ListenerExt};
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    http::StatusCode,
+    middleware::map_response,
+    response::{IntoResponse, Response},
+    serve::ListenerExt,
+};
 use clap::builder::BoolishValueParser;
 
 use super::{Guard, bind, panel, parse_address, sse, streamable, websocket};
@@ -11,7 +18,7 @@ use crate::{
     tools::{Caller, Toolbox},
 };
 
-/// One MCP message, on any transport.
+/// One MCP message, on any network transport.
 pub(super) const LARGEST_MESSAGE: usize = 8 << 20;
 /// For each transport.
 pub(super) const MOST_CLIENTS: usize = 1000;
@@ -46,12 +53,12 @@ impl HttpSettings {
         // Revision 2026-07-28 has no sessions, so its callers share the state of their credential.
         let caller = Caller::agent(toolbox.clone(), Some(guard.token()));
 
-        let mut for_programs =
-            streamable::routes(&caller).merge(sse::routes(&caller)).merge(websocket::routes(&caller));
+        let transports = streamable::routes(&caller).merge(sse::routes(&caller)).merge(websocket::routes(&caller));
+        let mut for_programs = with_body_limit(transports, LARGEST_MESSAGE);
         if self.graphql {
             for_programs = for_programs.merge(graphql(caller.viewer())?);
         }
-        let for_programs = guard.require_token(for_programs.layer(DefaultBodyLimit::max(LARGEST_MESSAGE)));
+        let for_programs = guard.require_token(for_programs);
         let routes = guard.protect(for_programs.merge(panel::routes(caller.viewer())));
         eprintln!("MCP is at http://{address}/mcp, with the bearer token in {}", guard.token_source);
         eprintln!("The device panel is at {} (the address works once)", guard.invitation("/"));
@@ -61,7 +68,22 @@ impl HttpSettings {
     }
 }
 
-fn graphql(_viewer: Arc<Caller>) -> Result<axum::Router> {
+/// Refuses a larger body, and names the limit.
+pub(super) fn with_body_limit(routes: Router, limit: usize) -> Router {
+    let name = move |response: Response| async move {
+        match response.status() {
+            status @ StatusCode::PAYLOAD_TOO_LARGE => (status, too_large(limit)).into_response(),
+            _ => response,
+        }
+    };
+    routes.layer(DefaultBodyLimit::max(limit)).layer(map_response(name))
+}
+
+pub(super) fn too_large(limit: usize) -> String {
+    format!("a message is at most {}", crate::limit_size(limit as u64))
+}
+
+fn graphql(_viewer: Arc<Caller>) -> Result<Router> {
     #[cfg(feature = "graphql")]
     return Ok(super::graphql::routes(_viewer));
     #[cfg(not(feature = "graphql"))]

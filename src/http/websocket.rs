@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use axum::{
     Router,
-    extract::ws::{Message, WebSocket, WebSocketUpgrade},
+    extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code},
     http::StatusCode,
     response::IntoResponse,
     routing::get,
 };
 use serde_json::json;
 use tokio::sync::Semaphore;
+use tokio_tungstenite::tungstenite;
 
-use super::serve::{LARGEST_MESSAGE, MOST_CLIENTS};
+use super::serve::{LARGEST_MESSAGE, MOST_CLIENTS, too_large};
 use crate::{mcp::Connection, tools::Caller};
 
 pub(super) fn routes(caller: &Arc<Caller>) -> Router {
@@ -35,7 +36,11 @@ async fn relay(mut socket: WebSocket, Connection { inbox, mut outbox }: Connecti
         let answer = tokio::select! {
             message = outbox.recv() => serde_json::to_string(&message?).ok()?,
             frame = socket.recv() => {
-                let frame @ (Message::Text(_) | Message::Binary(_)) = frame?.ok()? else { continue };
+                let frame = match frame? {
+                    Ok(frame @ (Message::Text(_) | Message::Binary(_))) => frame,
+                    Ok(_) => continue,
+                    Err(error) => return say_why(socket, error).await,
+                };
                 match serde_json::from_slice(&frame.into_data()) {
                     Ok(message) => {
                         inbox.send(message).await.ok()?;
@@ -50,4 +55,11 @@ async fn relay(mut socket: WebSocket, Connection { inbox, mut outbox }: Connecti
         };
         socket.send(Message::Text(answer.into())).await.ok()?;
     }
+}
+
+/// Ends a socket that cannot be read, with the reason if that is our limit.
+async fn say_why(mut socket: WebSocket, error: axum::Error) -> Option<()> {
+    let tungstenite::Error::Capacity(_) = *error.into_inner().downcast().ok()? else { return None };
+    let reason = too_large(LARGEST_MESSAGE).into();
+    socket.send(Message::Close(Some(CloseFrame { code: close_code::SIZE, reason }))).await.ok()
 }

@@ -108,7 +108,9 @@ struct Dialog(Option<RequestHandle<RoleServer>>, tokio::runtime::Handle);
 impl Dialog {
     async fn answer(mut self) -> Answer {
         let sent = self.0.as_mut().expect("still open");
-        let Ok(answered) = tokio::time::timeout(TIME_TO_ANSWER, &mut sent.rx).await else { return Answer::No };
+        let Ok(answered) = tokio::time::timeout(TIME_TO_ANSWER, &mut sent.rx).await else {
+            return Answer::Late(TIME_TO_ANSWER);
+        };
         self.0 = None;
         match answered {
             Ok(Ok(ClientResult::ElicitResult(result))) => read_answer(result),

@@ -54,7 +54,11 @@ impl ApkArchive {
     pub async fn get(self, hash: &str) -> Result<Vec<PathBuf>> {
         let (set, hash) = (self.0.join(super::safe_name(hash)), hash.to_owned());
         crate::offload(move || {
-            let apks = files_in(&set).map_err(|_| Error::new(Code::NotFound, "that version is no longer kept"))?;
+            let gone = format!(
+                "that version is no longer kept: only the newest {MOST_SETS} are, up to {} GiB",
+                MOST_BYTES >> 30
+            );
+            let apks = files_in(&set).map_err(|_| Error::new(Code::NotFound, gone))?;
             match hash_of_set(&apks).map_err(|error| Error::local(&set, error))? == hash {
                 true => Ok(apks),
                 false => Err(Error::new(Code::IntegrityFailed, format!("the copy in {} has changed", set.display()))),

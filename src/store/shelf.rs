@@ -82,7 +82,13 @@ impl<T: Record> Shelf<T> {
         let saved = Saved { kind, format_version: T::VERSION, id, path, time, serial, content };
         crate::offload(move || {
             files::create_private_folder(&folder).map_err(|error| Error::local(&folder, error))?;
-            files::write_durably(&saved.path, &serde_json::to_vec_pretty(&saved).expect("records are plain data"))?;
+            let text = serde_json::to_vec_pretty(&saved).expect("records are plain data");
+            // It could not be read back.
+            if text.len() as u64 > LARGEST_RECORD {
+                let message = format!("nothing was saved: a record is at most {}", crate::limit_size(LARGEST_RECORD));
+                return Err(Error::new(Code::LimitReached, message));
+            }
+            files::write_durably(&saved.path, &text)?;
             Ok(saved)
         })
         .await

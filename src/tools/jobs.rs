@@ -76,8 +76,11 @@ impl Jobs {
             return Err(error.with_hint("end one with adb_job_kill"));
         }
         all.retain(|job| job.end.get().is_none_or(|(ended, _)| ended.elapsed() < KEPT_FOR));
-        let mut surplus = all.iter().filter(|job| job.result().is_some()).count().saturating_sub(MOST_ENDED);
-        all.retain(|job| job.result().is_none() || surplus.checked_sub(1).map(|left| surplus = left).is_none());
+        let mut ends: Vec<_> = all.iter().filter_map(|job| Some(job.end.get()?.0)).collect();
+        ends.sort();
+        if let Some(oldest_kept) = ends.iter().nth_back(MOST_ENDED - 1) {
+            all.retain(|job| job.end.get().is_none_or(|(ended, _)| ended >= oldest_kept));
+        }
 
         *count += 1;
         let (id, stop, began) = (format!("{}_{count}", kind.prefix), self.stop.child_token(), Instant::now());

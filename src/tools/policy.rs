@@ -32,6 +32,8 @@ pub(crate) enum Answer {
     /// This tool on this device, until the server exits.
     Always,
     No,
+    /// The user did not answer within this time.
+    Late(std::time::Duration),
     /// The client has no way to ask.
     Unavailable,
     /// The client will ask, and then repeat the call.
@@ -139,6 +141,10 @@ async fn approve(prepared: &Prepared, intent: &Intent, within: Option<&Intent>) 
     };
     let answer = match question(prepared, intent, &target) {
         Some(question) if within.is_none() => call.front().ask(&question).await,
+        None if within.is_none() => {
+            let message = format!("{tool} needs approval, but is too long to show: over {LONGEST_QUESTION} characters");
+            return Err(Error::new(Code::ApprovalUnavailable, message).with_hint(format!("shorten it, or {standing}")));
+        }
         _ => Answer::Unavailable,
     };
     match answer {
@@ -149,6 +155,10 @@ async fn approve(prepared: &Prepared, intent: &Intent, within: Option<&Intent>) 
         }
         Answer::No => Err(Error::new(Code::ApprovalDenied, format!("{tool} was not approved"))
             .with_hint(format!("some clients decline without showing the question; then {standing}"))),
+        Answer::Late(limit) => {
+            let message = format!("{tool} was not approved: no answer came within {} s", limit.as_secs());
+            Err(Error::new(Code::ApprovalDenied, message).with_hint(format!("ask again, or {standing}")))
+        }
         Answer::Unavailable | Answer::Pending => {
             let message = format!("{tool} is {} and needs approval, but the user cannot be asked", intent.effect);
             Err(Error::new(Code::ApprovalUnavailable, message).with_hint(standing))
@@ -167,7 +177,7 @@ fn question(prepared: &Prepared, intent: &Intent, target: &str) -> Option<Questi
     text.extend(intent.note.iter().flat_map(|note| ["\n", note]));
     let arguments = serde_json::to_string(&prepared.arguments).expect("JSON");
     let fingerprint = Sha256::new().chain_update(&text).chain_update(arguments).finalize().into();
-    (text.len() <= LONGEST_QUESTION).then_some(Question { text, fingerprint })
+    (text.chars().count() <= LONGEST_QUESTION).then_some(Question { text, fingerprint })
 }
 
 impl Admission {

@@ -148,7 +148,11 @@ pub(super) fn within_limit(caller: &Caller, tool: &str, mut reply: Reply) -> Rep
     let arguments = format!(r#"{{"tool":"{tool}","name":"{name}","offset":{offset}}}"#);
     reply.text = format!("{head}\n[{missing} characters left out: adb_result_get {arguments}]{tail}");
 
-    whole.truncate(whole.floor_char_boundary(OVERFLOW_BYTES));
+    if whole.len() > OVERFLOW_BYTES {
+        let note = format!("\n[the rest was not kept: the answer was over {} MiB]", OVERFLOW_BYTES >> 20);
+        whole.truncate(whole.floor_char_boundary(OVERFLOW_BYTES - note.len()));
+        whole += &note;
+    }
     let summary = Summary { tool: tool.into(), name, bytes: whole.len(), saved: Timestamp::now(), expires: None };
     held.push_back((summary, whole));
     while held.len() > OVERFLOW_COUNT || held.iter().map(|(it, _)| it.bytes).sum::<usize>() > OVERFLOW_BYTES {

@@ -15,6 +15,7 @@ mod health;
 mod host_paths;
 mod install;
 mod jobs;
+mod limits;
 mod logcat;
 mod network;
 mod policy;

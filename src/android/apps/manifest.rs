@@ -41,6 +41,9 @@ impl Manifest {
                 .with_hint("build APKs from it with `bundletool build-apks`, or build the assemble task"));
         }
         let entry = archive.by_name("AndroidManifest.xml").map_err(|_| not_apk(&"it has no AndroidManifest.xml"))?;
+        if entry.size() > LARGEST_MANIFEST {
+            return Err(not_apk(&format_args!("its manifest is over {}", crate::limit_size(LARGEST_MANIFEST))));
+        }
         let mut binary = Vec::new();
         entry.take(LARGEST_MANIFEST).read_to_end(&mut binary).map_err(|error| not_apk(&error))?;
         let xml = apk_info_axml::AXML::new(&mut &binary[..], None).map_err(|error| not_apk(&error))?;

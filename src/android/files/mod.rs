@@ -28,7 +28,7 @@ use crate::Device;
 checked_name!(
     /// An absolute path on the device, which no command can take for an option.
     DevicePath,
-    "an absolute path of at most 1,024 bytes, such as /sdcard/Download",
+    "an absolute path of at most 1,017 bytes, such as /sdcard/Download",
     |text| text.starts_with('/') && text.len() <= adb_proto::sync::MAX_PATH && !text.contains('\0')
 );
 

@@ -57,8 +57,10 @@ pub struct Grep<'a> {
 pub struct Matches {
     /// The matches.
     pub matches: Vec<Match>,
-    /// Whether the search stopped early.
+    /// Whether there are more matches than were asked for.
     pub truncated: bool,
+    /// Whether files were left unsearched, as they are past 50,000 files or 16 MiB of their paths.
+    pub unsearched: bool,
     /// How many files and folders could not be read.
     pub unreadable: usize,
 }
@@ -70,7 +72,7 @@ pub struct Match {
     pub file: String,
     /// The line's number.
     pub line: Option<u64>,
-    /// The line, up to 500 characters.
+    /// The line. After 500 characters it ends with a count of the bytes left out.
     pub text: Option<String>,
 }
 
@@ -116,7 +118,7 @@ impl Files {
         let line = command!("grep", "-H", "-n", if grep.fixed { "-F" } else { "-E" }, "-m", most);
         let line = line.args(grep.ignore_case.then_some("-i")).args(["-e", grep.pattern]);
         paths.iter().try_for_each(|path| self.check_fence(path, false))?;
-        let mut found = Matches { matches: Vec::new(), truncated, unreadable };
+        let mut found = Matches { unsearched: truncated, unreadable, ..Matches::default() };
         for files in paths.chunks(WORDS_PER_COMMAND) {
             let (output, was_cut) = self.actor.output_within(line.clone().args(files), BATCH_BYTES).await?;
             let complaints = output.error_text();
@@ -147,7 +149,7 @@ fn parse_matches(output: &Output, files: &[String]) -> Vec<Match> {
             }
             let (number, line) = rest.strip_prefix(file)?.strip_prefix(':')?.split_once(':')?;
             let (line, after) = line.split_once('\n').unwrap_or((line, ""));
-            let text = Some(crate::first_chars(line.trim_end_matches('\r'), LINE_CHARS).into());
+            let text = Some(crate::shortened(line.trim_end_matches('\r'), LINE_CHARS));
             Some((Match { file: file.clone(), line: Some(number.parse().ok()?), text }, after))
         };
         let (found, after) = files.iter().filter_map(read).max_by_key(|(found, _)| found.file.len()).unzip();

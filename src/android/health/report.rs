@@ -175,6 +175,9 @@ impl Health<'_> {
             if excerpt.entries.iter().any(|entry| entry.tag == "PowerKeeper.Thermal") {
                 notes.push("PowerKeeper.Thermal is MIUI's usual noise".into());
             }
+            if excerpt.total > excerpt.entries.len() {
+                notes.push(format!("only the newest {MOST_COMPLAINTS} of the log's complaints are summarised"));
+            }
             LogSummary::of(&excerpt.entries, excerpt.total, tail)
         });
         let faults = logcat.iter().flat_map(|summary| &summary.network_faults);

@@ -124,6 +124,18 @@ mod tests {
     }
 
     #[test]
+    fn a_gap_is_noticed_in_a_buffer_that_spoke_in_the_last_60_s() {
+        let after_silence = |millis: u64| {
+            let mut cursor = Cursor::default();
+            cursor.advance(&record(0, 5000, 1));
+            cursor.advance(&record(3, 5000 + millis, 1));
+            cursor.rewind();
+            cursor.advance(&record(0, 99_000, 1))
+        };
+        assert_eq!([60_000, 60_001].map(after_silence), [Verdict::NewAfterGap, Verdict::New]);
+    }
+
+    #[test]
     fn identical_records_are_counted() {
         let (mut cursor, same) = (Cursor::default(), record(0, 5000, 1));
         cursor.advance(&same);

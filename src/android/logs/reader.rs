@@ -172,7 +172,10 @@ impl Reader {
         match self.failing_since {
             None => self.failing_since = Some(Instant::now()),
             Some(since) if since.elapsed() < self.follow.device.timeout() => tokio::time::sleep(RETRY_PAUSE).await,
-            Some(_) => return Err(error.context("the log could not be resumed")),
+            Some(_) => {
+                let waited = self.follow.device.timeout().as_secs_f32();
+                return Err(error.context(format_args!("the log could not be resumed within {waited} s")));
+            }
         }
         Ok(())
     }

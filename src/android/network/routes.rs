@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Link, Network};
 use crate::{
-    Result, Unread,
+    Code, Error, Result, Unread,
     android::{
         PackageName,
         dumpsys::{between, lacks, number_after},
@@ -16,7 +16,7 @@ use crate::{
     command,
 };
 
-const MOST_TABLES: usize = 16;
+const MOST_TABLES: usize = 64;
 
 /// What decides an app's routes. A part that is `None` was not asked for, does not exist, or is among the `errors`.
 #[derive(Debug, Clone, Serialize)]
@@ -84,11 +84,11 @@ impl Network<'_> {
         };
         let names: std::collections::BTreeSet<_> =
             rules.iter().filter_map(|rule| between(rule, "lookup ", " ")).filter(is_name).collect();
-        let read: Vec<_> = names
-            .iter()
-            .take(MOST_TABLES)
-            .map(|name| self.lines(command!("ip", "route", "show", "table", name)))
-            .collect();
+        if names.len() > MOST_TABLES {
+            return Err(Error::new(Code::LimitReached, format!("the rules name more than {MOST_TABLES} tables")));
+        }
+        let read: Vec<_> =
+            names.iter().map(|name| self.lines(command!("ip", "route", "show", "table", name))).collect();
         let routes = try_join_all(read).await?;
         Ok(names.into_iter().map(String::from).zip(routes).collect())
     }

@@ -131,7 +131,10 @@ impl Frames {
                 Err(error) => {
                     let passing = error.code() == Code::PermissionDenied
                         || error.is_outage() && failing_since.get_or_insert_with(Instant::now).elapsed() < patience;
-                    (last.is_none() || !passing).then_some(Err(error))
+                    let was_waited_for = last.is_some() && error.is_outage();
+                    let gave_up = format_args!("the device was not back within {} s", patience.as_secs_f32());
+                    (last.is_none() || !passing)
+                        .then(|| Err(if was_waited_for { error.context(gave_up) } else { error }))
                 }
             })
         })

@@ -108,7 +108,10 @@ impl Settings<'_> {
         if self.settle(|| self.is_on(radio), |now| *now == on).await? != on {
             let error = Error::new(
                 Code::VerifyFailed,
-                format!("the device took the command to {verb} it, but nothing changed"),
+                format!(
+                    "the device took the command to {verb} it, but nothing changed in {} s",
+                    super::TIME_TO_SETTLE.as_secs()
+                ),
             );
             return Err(error.with_hint("airplane mode, a policy or the maker's build may forbid it"));
         }

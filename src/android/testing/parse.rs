@@ -7,8 +7,11 @@ use std::{
 
 use super::{Status, TestEvent, TestId, TestResult};
 
-/// A line or a value is cut here. The runner itself cuts stack traces at 64 kB.
+/// A value is cut here. The runner itself cuts stack traces at 64 kB.
 const LONGEST_VALUE: usize = 128 << 10;
+/// Longer than a value and its key, so that a line that is cut makes a value that is marked as cut.
+const LONGEST_LINE: usize = 2 * LONGEST_VALUE;
+const CUT: &str = "\n[cut at 128 KiB]";
 const LONGEST_STRAY_TEXT: usize = 500;
 const KEYS: [&str; 8] = ["class", "test", "numtests", "stack", "stream", "Error", "shortMsg", "longMsg"];
 /// `Activity.RESULT_OK`: the runner reached its end, with or without failures.
@@ -43,7 +46,7 @@ enum Open {
 impl Parser {
     pub fn feed(&mut self, data: &[u8]) {
         for piece in data.split_inclusive(|byte| *byte == b'\n') {
-            self.line.extend_from_slice(&piece[..piece.len().min(LONGEST_VALUE - self.line.len())]);
+            self.line.extend_from_slice(&piece[..piece.len().min(LONGEST_LINE - self.line.len())]);
             if piece.ends_with(b"\n") {
                 self.end_line();
             }
@@ -90,7 +93,7 @@ impl Parser {
                 let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
                 self.open = KEYS.into_iter().find(|known| *known == key).map_or(Open::Unwanted, Open::Key);
                 if let Open::Key(key) = self.open {
-                    self.block.insert(key, value.into());
+                    self.block.insert(key, bounded(value.into()));
                 }
                 return;
             }
@@ -112,8 +115,8 @@ impl Parser {
             Open::Unwanted => {}
             Open::Key(key) => {
                 let value = self.block.entry(key).or_default();
-                if value.len() < LONGEST_VALUE {
-                    value.extend(["\n", line]);
+                if !value.ends_with(CUT) {
+                    *value = bounded(std::mem::take(value) + "\n" + line);
                 }
             }
         }
@@ -171,6 +174,14 @@ impl Parser {
             frames: vec![],
         }));
     }
+}
+
+fn bounded(mut value: String) -> String {
+    if value.len() > LONGEST_VALUE {
+        value.truncate(value.floor_char_boundary(LONGEST_VALUE));
+        value += CUT;
+    }
+    value
 }
 
 #[cfg(test)]

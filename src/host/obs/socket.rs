@@ -64,7 +64,9 @@ impl Socket {
             socket.send(IDENTIFY, identify).await?;
             socket.receive(IDENTIFIED).await.map(|_| socket)
         };
-        timeout(PATIENCE, open).await.unwrap_or_else(|_| Err(no_answer("it stayed silent")))
+        timeout(PATIENCE, open)
+            .await
+            .unwrap_or_else(|_| Err(no_answer(format_args!("it stayed silent for {} s", PATIENCE.as_secs()))))
     }
 
     /// One request's `responseData`. Each is answered before the next is sent, so ids play no part.

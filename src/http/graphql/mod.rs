@@ -8,7 +8,7 @@ use std::{sync::Arc, time::Duration};
 use async_graphql::{EmptyMutation, EmptySubscription, Request, Schema, ServerError};
 use axum::{
     Json, Router,
-    extract::{DefaultBodyLimit, RawQuery, State},
+    extract::{RawQuery, State},
     http::StatusCode,
     response::{IntoResponse, Response},
     routing::get,
@@ -30,8 +30,8 @@ struct Endpoint {
 pub(super) fn routes(viewer: Arc<Caller>) -> Router {
     let endpoint = Endpoint { schema: Schema::new(Query, EmptyMutation, EmptySubscription), viewer };
     let by_post = async |State(endpoint), Json(request)| execute(endpoint, request).await;
-    let route = get(by_get).post(by_post).layer(DefaultBodyLimit::max(LARGEST_BODY));
-    Router::new().route("/graphql", route).with_state(endpoint)
+    let routes = Router::new().route("/graphql", get(by_get).post(by_post)).with_state(endpoint);
+    super::serve::with_body_limit(routes, LARGEST_BODY)
 }
 
 async fn by_get(State(endpoint): State<Endpoint>, RawQuery(query): RawQuery) -> Response {

@@ -195,7 +195,7 @@ fn within_limit(path: Vec<u8>) -> Result<Vec<u8>> {
     if path.len() <= MAX_PATH {
         return Ok(path);
     }
-    Err(Error::new(Code::LimitReached, format!("{}: longer than ADB's {MAX_PATH} bytes", display(&path))))
+    Err(Error::new(Code::LimitReached, format!("{}: longer than the {MAX_PATH} bytes that ADB allows", display(&path))))
 }
 
 fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {

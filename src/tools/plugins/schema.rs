@@ -56,8 +56,9 @@ struct Simplifier<'a> {
 
 impl Simplifier<'_> {
     fn node(&mut self, node: &Value, depth: usize) -> Value {
+        let is_affordable = self.budget > 0;
         self.budget = self.budget.saturating_sub(1);
-        let simple = (depth <= DEEPEST && self.budget > 0).then(|| self.expressed(node, depth + 1)).flatten();
+        let simple = (depth <= DEEPEST && is_affordable).then(|| self.expressed(node, depth + 1)).flatten();
         let mut simple = simple.unwrap_or_else(|| json!({"type": "string", "description": "As JSON", ENCODED: true}));
         let is_encoded = simple[ENCODED] == true;
         if let Some(text) = node["description"].as_str() {
@@ -114,6 +115,15 @@ impl Simplifier<'_> {
 mod tests {
     use super::*;
     use crate::tools::{Effect, Spec, schema};
+
+    #[test]
+    fn what_is_past_8_levels_or_2000_nodes_is_passed_as_text() {
+        let object = |properties: Value| json!({"type": "object", "properties": properties});
+        let deep = |levels| (0..levels).fold(json!({"type": "integer"}), |inner, _| object(json!({"a": inner})));
+        let wide = |nodes| object((1..nodes).map(|n: usize| (n.to_string(), json!({"type": "integer"}))).collect());
+        let encoded = |schema: Value| Foreign::new(schema.as_object().unwrap()).0.to_string().matches(ENCODED).count();
+        assert_eq!([deep(8), deep(9), wide(2000), wide(2001)].map(encoded), [0, 1, 0, 1]);
+    }
 
     #[test]
     fn references_and_unions_become_plain_and_their_values_come_back() {

@@ -82,7 +82,7 @@ impl Workflow {
         });
         let mut text = format!("{} {verdict} ({})", printable(&self.name), counts.join(", "));
         text.extend(reports.iter().map(Report::to_string));
-        text.extend(captured.iter().map(|(name, value)| format!("\n{name} = {:?}", shortened_to(value, 100))));
+        text.extend(captured.iter().map(|(name, value)| format!("\n{name} = {:?}", crate::shortened(value, 100))));
         let reply = Reply::new(text, json!({"steps": reports, "notRun": not_run, "captured": captured}));
         failure.into_iter().fold(reply, |reply, (_, error)| reply.failed_if(true, error.code()))
     }
@@ -159,14 +159,7 @@ impl Run<'_> {
 }
 
 fn shortened(text: &str) -> String {
-    shortened_to(text, REPORTED_CHARS)
-}
-
-fn shortened_to(text: &str, limit: usize) -> String {
-    match first_chars(text, limit) {
-        start if start.len() < text.len() => format!("{start}[{} more bytes]", text.len() - start.len()),
-        whole => whole.into(),
-    }
+    crate::shortened(text, REPORTED_CHARS)
 }
 
 impl fmt::Display for Report {

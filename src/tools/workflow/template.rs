@@ -102,7 +102,7 @@ impl Template {
         for (before, reference) in &self.parts {
             text.extend([before, &fill(before, reference)?].map(String::as_str));
             if text.len() > limit {
-                let message = format!("with {reference} the text is over {}", crate::human_size(limit as u64));
+                let message = format!("with {reference} the text is over {}", crate::limit_size(limit as u64));
                 return Err(Error::new(Code::LimitReached, message));
             }
         }

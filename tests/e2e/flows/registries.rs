@@ -170,6 +170,18 @@ fn a_wrong_hash_a_name_that_leaves_the_folder_and_an_unsafe_fetch_store_nothing(
 }
 
 #[test]
+fn five_redirects_are_followed_and_a_sixth_is_named() {
+    let site = Site::start();
+    let host = site.host(&[]);
+    let search = |redirects: usize| {
+        let url = (0..redirects).fold(site.publish(&[]), |to, hop| site.redirect(&format!("/{hop}"), &to));
+        Ran::of(host.command(&["tool", "adb_market_search"]).env("ADBWIRE_WORKFLOW_REGISTRY", url))
+    };
+    search(5).ok();
+    assert_has!(search(6).fails("LIMIT_REACHED"), "more than 5 times");
+}
+
+#[test]
 fn a_server_that_is_not_trusted_or_not_https_is_refused() {
     let url = Site::start().publish(&[]);
     let host = Host::new();

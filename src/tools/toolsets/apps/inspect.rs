@@ -200,8 +200,13 @@ impl Tool for SqliteInspect {
             let names = databases.list().await?;
             return Ok(Reply::facts(counted(names.len(), "database"), json!({"databases": names})));
         };
+        crate::android::sqlite::limit_memory()?;
         let rows = databases.query(database, statement, most_rows).await?;
-        let more = if rows.truncated { ", and there are more" } else { "" };
+        let more = match rows.truncated {
+            true if rows.rows.len() < most_rows => ", and there are more past the first 5 MiB",
+            true => ", and there are more",
+            false => "",
+        };
         let mut text = format!("{}{more}\n{}", counted(rows.rows.len(), "row"), json!(rows.columns));
         text.extend(rows.rows.iter().map(|row| format!("\n{}", json!(row))));
         Ok(Reply::new(text, rows))

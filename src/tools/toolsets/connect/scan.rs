@@ -104,8 +104,12 @@ async fn scan(call: &Call, range: Option<&str>, ports: &[u16], patience: Duratio
         neighbours => neighbours?,
     };
     // A device must not be able to point the scan at this computer's own services.
-    let neighbours = neighbours.into_iter().filter(|ip| ip.is_private()).take(MAX_NEIGHBOURS);
-    let hosts: Vec<_> = neighbours.chain(range.into_iter().flat_map(IpRange::addresses)).collect();
+    let mut hosts: Vec<_> = neighbours.into_iter().filter(|ip| ip.is_private()).collect();
+    if hosts.len() > MAX_NEIGHBOURS {
+        skipped.push(format!("Only {MAX_NEIGHBOURS} of the device's {} neighbours were tried", hosts.len()));
+        hosts.truncate(MAX_NEIGHBOURS);
+    }
+    hosts.extend(range.into_iter().flat_map(IpRange::addresses));
     let scan = call.client().scan(hosts, ports, patience).await;
     skipped.extend(scan.mdns_problem.map(|problem| problem.message().into()));
     Ok(Found { listeners: scan.listeners, hosts: scan.hosts, skipped })

@@ -38,7 +38,8 @@ impl Tool for Ls {
             let target = stat.target.as_ref().map(|target| format!(" -> {}", printable(target))).unwrap_or_default();
             format!("\n{:04o} {uid} {} {time} {name}{target}", stat.mode, stat.size)
         };
-        let text = verdict(listing.entries.len(), "name", listing.truncated, listing.unreadable.len());
+        let mut text = verdict(listing.entries.len(), "name", false, listing.unreadable.len());
+        text.extend(listing.truncated.then_some("; deeper folders were not listed, since that is over 100,000"));
         Ok(Reply::new(text + &listing.entries.iter().map(line).collect::<String>(), listing))
     }
 }
@@ -68,8 +69,13 @@ impl Tool for Cat {
         let kept: String = text.split_inclusive('\n').take(self.max_lines.unwrap_or(usize::MAX)).collect();
         let truncated = excerpt.truncated || kept.len() < text.len();
         let shown = format!(
-            "{}\n{}",
+            "{}{}\n{}",
             verdict(kept.lines().count(), "line", truncated, 0),
+            if excerpt.truncated && kept.len() == text.len() {
+                " past the first 5 MiB. adb_pull fetches all"
+            } else {
+                ""
+            },
             kept.strip_suffix('\n').unwrap_or(&kept)
         );
         Ok(Reply::new(shown, json!({"binary": false, "text": kept, "truncated": truncated})))
@@ -155,6 +161,7 @@ impl Tool for GrepFiles {
         let found = files(call, self.root).await?.grep(&self.path, &grep).await?;
         let noun = if self.files_with_matches { "file" } else { "line" };
         let mut text = verdict(found.matches.len(), noun, found.truncated, found.unreadable);
+        text.extend(found.unsearched.then_some("; not every file was searched (at most 50,000 are). Narrow `path`"));
         for matches in found.matches.chunk_by(|a, b| a.file == b.file) {
             text += &format!("\n{}", printable(&matches[0].file));
             text.extend(matches.iter().filter(|_| !self.files_with_matches).map(|found| {

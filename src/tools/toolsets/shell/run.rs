@@ -120,7 +120,11 @@ impl fmt::Display for Ran {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "exit {}", self.exit_code)?;
         if self.dropped_bytes > 0 {
-            write!(f, "; the last {} of its output were not kept", crate::human_size(self.dropped_bytes as u64))?;
+            write!(
+                f,
+                "; the last {} of its output, past 5 MiB, were not kept",
+                crate::human_size(self.dropped_bytes as u64)
+            )?;
         }
         // Stderr is first because it is short and explains, and a long answer is cut at its end.
         for (name, text) in [("stderr", &self.stderr), ("stdout", &self.stdout)] {

@@ -102,11 +102,16 @@ impl Tool for Step {
             let Some(device) = self.capture_logcat.then_some(&session.device) else { return Ok(None) };
             let excerpt = device.logs().advance(&mut position).await?;
             let text: String = excerpt.entries.iter().map(|entry| format!("{entry}\n")).collect();
-            crate::offload(move || files::write(&txt, text.as_bytes()).map(|()| Some((txt, excerpt.entries.len()))))
-                .await
+            let (kept, total) = (excerpt.entries.len(), excerpt.total);
+            crate::offload(move || files::write(&txt, text.as_bytes()).map(|()| Some((txt, kept, total)))).await
         };
         let ((picture, log), mut errors) = (tokio::join!(picture, log), Unread::default());
         let (picture, log) = (errors.note("screenshot", picture).flatten(), errors.note("log", log).flatten());
+        if let Some((_, kept, total)) = log.as_ref().filter(|(_, kept, total)| kept < total) {
+            let message = format!("only the newest {kept} of {total} messages were kept");
+            errors.note::<()>("earlier log", Err(Error::new(Code::LimitReached, message)));
+        }
+        let log = log.map(|(file, kept, _)| (file, kept));
 
         let mut section = format!("\n## {number}\n\n{}\n\nAt {:.0}.\n", markdown(&self.description), Timestamp::now());
         section.extend(picture.iter().map(|_| format!("\n![Screen]({number}.png)\n")));

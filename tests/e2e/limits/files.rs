@@ -1,0 +1,48 @@
+//! Files on the device, and APKs.
+
+use super::*;
+
+#[test]
+fn a_path_has_1017_bytes_on_old_and_new_devices() {
+    for api in [22, 34] {
+        let phone = Phone::builder().api(api).start();
+        let host = Host::with(phone.serial());
+        let path =
+            |length| format!("{:f<length$}", format!("/data/local/tmp/{}", format!("{}/", "d".repeat(99)).repeat(9)));
+        host.write("a", "content");
+        host.run(&["push", "a", &path(1017)]).ok();
+        host.run(&["pull", &path(1017), "b"]).ok();
+        assert_eq!(host.read("b"), b"content");
+        assert_has!(host.run(&["push", "a", &path(1018)]).fails("LIMIT_REACHED"), "1017 bytes");
+        assert_has!(host.run(&["pull", &path(1018), "c"]).fails("LIMIT_REACHED"), "1017 bytes");
+    }
+}
+
+#[test]
+fn a_search_says_which_lines_it_cut_and_that_it_left_files_out() {
+    let (mut mcp, phone, _host) = start();
+    let search = json!({"pattern": "é", "path": "/sdcard/tree", "recursive": true, "maxResults": 2});
+    phone.write_file("/sdcard/tree/a", "");
+    let lines = [500, 501, 1].map(|length| format!("/sdcard/tree/a:1:{}\n", "é".repeat(length)));
+    phone.reply("grep", Reply::out(lines[..2].concat()));
+    phone.reply("find", Reply::out("/sdcard/tree/a\0"));
+    let found = mcp.value("adb_grep", search.clone());
+    assert_eq!(found["matches"][0]["text"], "é".repeat(500));
+    assert_eq!(found["matches"][1]["text"], "é".repeat(500) + "[2 more bytes]");
+
+    // A third match ends the search at once.
+    phone.reply("grep", Reply::out(lines.concat()));
+    for (files, is_partial) in [(50_000, false), (50_001, true)] {
+        phone.reply("find", Reply::out("/sdcard/tree/a\0".repeat(files)));
+        assert_eq!(mcp.ok("adb_grep", search.clone()).contains("50,000"), is_partial);
+    }
+}
+
+#[test]
+fn a_listing_goes_no_deeper_past_100000_names() {
+    let (_, phone, host) = start();
+    phone.write_file("/sdcard/tree/inner/deep", "");
+    phone.faults().hostile_names = (0..100_000).map(|number| number.to_string().into()).collect();
+    let listed = host.mcp(&[]).ok("adb_ls", json!({"path": "/sdcard/tree", "recursive": true}));
+    assert_has!(listed, "100001 names", "deeper folders were not listed", "100,000");
+}
