@@ -87,12 +87,15 @@ pub(crate) async fn run(
 
     let remember = async |matrix: Matrix| store.shelf().put(&matrix.matrix_id.clone(), None, matrix).await;
     let snapshot = || seen.lock().clone();
+    // A write that was abandoned would go on, and could replace the verdict. So this one is waited for.
     let remember_early = async {
         created.notified().await;
-        drop(remember(snapshot()).await);
-        std::future::pending().await
+        let early = snapshot();
+        if !early.matrix_id.is_empty() {
+            drop(remember(early).await);
+        }
     };
-    let ended = tokio::select! { ended = program.run(limit) => ended, () = remember_early => unreachable!() };
+    let (ended, ()) = tokio::join!(async { (program.run(limit).await, created.notify_one()).0 }, remember_early);
     let mut matrix = snapshot();
     let judged = ended.and_then(|ended| match ended.code {
         Some(code) if VERDICTS.contains(&code) && !matrix.matrix_id.is_empty() => {
