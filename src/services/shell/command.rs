@@ -68,9 +68,10 @@ impl Command {
         self.syntax(operator).join(" ", &next.0)
     }
 
-    /// The first word, which names the command in errors without giving its arguments away.
+    /// The first word after any `umask`, which names the command in errors without giving its arguments away.
     pub(crate) fn program(&self) -> String {
-        String::from_utf8_lossy(self.0.split(|&byte| byte == b' ').next().unwrap_or_default()).into()
+        let word = |at| self.0.split(|&byte| byte == b' ').nth(at);
+        String::from_utf8_lossy(word(if self.0.starts_with(b"umask ") { 2 } else { 0 }).unwrap_or_default()).into()
     }
 
     pub(crate) fn text(&self) -> Result<&[u8]> {
