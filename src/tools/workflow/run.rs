@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Code, Error, Result,
     android::logs::Mark,
-    first_chars, printable,
+    printable,
     tools::{Call, Reply},
 };
 
