@@ -96,3 +96,40 @@ async fn a_size_above_4_gib_is_not_cut_to_32_bits() {
     let listing = files.list(&"/sdcard/Download".parse().unwrap(), false).await.unwrap();
     assert_eq!(listing.entries[0].stat.as_ref().unwrap().size, (4 << 30) + 5);
 }
+
+#[tokio::test]
+async fn a_shell_that_was_started_ahead_is_like_any_other_and_may_have_been_killed() {
+    let rig = Rig::builder().start();
+    let host = Host::with(rig.serial());
+    let device = host.client().only_device().await.unwrap();
+    let spare = async || loop {
+        let found = device.run(adbwire::command!("pgrep", "-f", "IFS[=] read")).await.unwrap();
+        if let Ok(pid) = found.text().trim().parse::<u32>() {
+            break pid;
+        }
+    };
+    for _ in 0..2 {
+        device.shell("true").await.unwrap();
+    }
+    let pid = spare().await;
+    assert_eq!(device.shell("echo $$").await.unwrap().text(), format!("{pid}\n"));
+
+    for text in [
+        r#"  echo "$0" $# "$line" 'a\b' "$IFS" $-; cat; env | sort; ls /proc/$$/fd; trap; umask; pwd  "#,
+        "echo; echo a >&2; exit 7",
+        "missing",
+        "if",
+        "-x",
+        "kill -9 $$",
+        r"echo a\",
+    ] {
+        let direct = host.client().only_device().await.unwrap().shell(text).await.unwrap();
+        spare().await;
+        assert_eq!(device.shell(text).await.unwrap(), direct, "{text}");
+    }
+    for round in 1..=20 {
+        device.run(adbwire::command!("kill", spare().await.to_string())).await.unwrap();
+        let counted = device.shell("echo >>/sdcard/runs; wc -l </sdcard/runs").await.unwrap();
+        assert_eq!(counted.text().trim(), round.to_string());
+    }
+}

@@ -6,6 +6,7 @@ mod marker;
 mod output;
 mod process;
 mod scratch;
+mod spare;
 
 use adb_proto::banner::feature;
 pub use adb_proto::shell::Event;
@@ -17,7 +18,7 @@ pub use self::{
     process::{Process, Stdin},
 };
 pub(crate) use self::{command::without_nul, kept::KeptShell, scratch::Scratch};
-use self::{kept::Pool, marker::Marker, process::Framing};
+use self::{kept::Pool, marker::Marker, process::Framing, spare::Spare};
 use crate::{Device, Result, command, transport::Session};
 
 /// Paths of up to 1 kB in batches of this many stay within the kernel's limit on arguments.
@@ -103,17 +104,30 @@ impl Shell<'_> {
         let text = without_nul(&self.text)?;
         let start = async {
             let session = self.device.session().await?;
-            let (service, framing) = match session.features().has(feature::SHELL_V2) {
-                true => (self.v2_service(&session, text), Framing::V2(Default::default())),
-                false => self.old_service(text)?,
-            };
-            let mut process = Process::new(session.open(&service, 0).await?, framing);
-            if !self.stdin {
-                process.take_stdin().expect("not yet taken").close().await?;
+            if self.is_own || self.stdin || !Spare::suits(&session, text) {
+                return self.open(&session, text).await;
             }
+            let spare = session.state::<Spare>();
+            let mut process = match spare.start(text).await? {
+                Some(process) => process,
+                None => self.open(&session, text).await?,
+            };
+            spare.follow(&mut process, session);
             Ok(process)
         };
         self.device.within_timeout("starting a command", start).await
+    }
+
+    async fn open(&self, session: &Session, text: &[u8]) -> Result<Process> {
+        let (service, framing) = match session.features().has(feature::SHELL_V2) {
+            true => (self.v2_service(session, text), Framing::V2(Default::default())),
+            false => self.old_service(text)?,
+        };
+        let mut process = Process::new(session.open(&service, 0).await?, framing);
+        if !self.stdin {
+            process.take_stdin().expect("not yet taken").close().await?;
+        }
+        Ok(process)
     }
 
     fn v2_service(&self, session: &Session, text: &[u8]) -> Vec<u8> {

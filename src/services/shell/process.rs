@@ -1,7 +1,9 @@
 //! A running command, on new and old devices alike.
 
+use std::{collections::VecDeque, convert::Infallible};
+
 use adb_proto::shell::{self, Decoder, Event};
-use tokio::io::AsyncWriteExt;
+use tokio::{io::AsyncWriteExt, sync::oneshot};
 
 use super::{Output, marker::Marker};
 use crate::{
@@ -11,6 +13,7 @@ use crate::{
 
 /// adbd's buffer for one input packet is 4 kB on the first devices that had them.
 const STDIN_PACKET: usize = 4096 - 5;
+const MOST_EARLY_EVENTS: usize = 64;
 
 /// How a stream tells output from the end of the command.
 pub(super) enum Framing {
@@ -27,6 +30,10 @@ pub struct Process {
     framing: Framing,
     exit: Option<u8>,
     finished: bool,
+    /// Events that were read before they were asked for.
+    early: VecDeque<Event>,
+    /// Its receiver learns when this is dropped.
+    pub(super) alive: Option<oneshot::Sender<Infallible>>,
 }
 
 /// A command's standard input.
@@ -38,7 +45,7 @@ pub struct Stdin {
 impl Process {
     pub(super) fn new(Stream { reader, writer }: Stream, framing: Framing) -> Self {
         let stdin = Some(Stdin { writer, framed: matches!(framing, Framing::V2(_)) });
-        Self { reader, stdin, framing, exit: None, finished: false }
+        Self { reader, stdin, framing, exit: None, finished: false, early: VecDeque::new(), alive: None }
     }
 
     /// Takes the command's input, if it was started with [`Shell::stdin`](super::Shell::stdin).
@@ -49,9 +56,9 @@ impl Process {
     /// The next thing that the command did. [`Event::Exit`] is the last, and a cut link is an error. Cancel safe.
     pub async fn next(&mut self) -> Result<Option<Event>> {
         while !self.finished {
-            let event = match self.exit {
-                Some(status) => Some(Event::Exit(status)),
+            let event = match self.early.pop_front().or(self.exit.map(Event::Exit)) {
                 None => self.read_event().await?,
+                known => known,
             };
             if let Some(event) = event {
                 self.finished = matches!(event, Event::Exit(_));
@@ -68,6 +75,22 @@ impl Process {
             output.absorb(event)?;
         }
         Ok(output)
+    }
+
+    /// Drops the first byte of stdout. False if the command ended without it.
+    pub(super) async fn skip_greeting(&mut self) -> Result<bool> {
+        loop {
+            match self.read_event().await? {
+                Some(Event::Exit(_)) => return Ok(false),
+                Some(Event::Stdout(data)) if !data.is_empty() => {
+                    self.early.extend((data.len() > 1).then(|| Event::Stdout(data.slice(1..))));
+                    return Ok(true);
+                }
+                // adbd may read the command's stderr first, though not much of it.
+                _ if self.early.len() >= MOST_EARLY_EVENTS => return Err(Error::lost("its shell is out of step")),
+                other => self.early.extend(other),
+            }
+        }
     }
 
     async fn read_event(&mut self) -> Result<Option<Event>> {
@@ -107,6 +130,11 @@ impl Stdin {
     /// Ends the input. Before Android 7 there is no way to, and the command keeps waiting.
     pub async fn close(mut self) -> Result<()> {
         if self.framed { self.send(&shell::close_stdin()).await } else { Ok(()) }
+    }
+
+    /// A short input and its end, in one packet.
+    pub(super) async fn write_last(mut self, data: &[u8]) -> Result<()> {
+        self.send(&[&shell::stdin(data)[..], &shell::close_stdin()].concat()).await
     }
 
     async fn send(&mut self, bytes: &[u8]) -> Result<()> {
