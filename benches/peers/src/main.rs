@@ -25,7 +25,7 @@ async fn main() {
     let transport = rsadb::transport::tcp::connect(socket).await.unwrap();
     let rsadb =
         rsadb::Device::new(rsadb::Session::connect(transport, &rsadb_key, Duration::from_secs(5)).await.unwrap());
-    let mut adb_client = adb_client::tcp::ADBTcpDevice::new_with_custom_private_key(socket, key).unwrap();
+    let adb_client = adb_client::tcp::ADBTcpDevice::new_with_custom_private_key(socket, key).unwrap();
 
     let our_shell = async || assert_eq!(ours.shell("echo hi").await.unwrap().stdout, b"hi\n");
     let our_query = async || assert_eq!(ours.query(adbwire::command!("echo", "hi")).await.unwrap(), "hi\n");

@@ -18,7 +18,7 @@ REPLIES = {
     "AT+CSCA?": ["\r\n+CMS ERROR: 310\r\n"],
     "AT+DEVCONINFO": ["\r\n+DEVCONINFO: MN(X);VER(g5123b-1-240101-B-7);SN(R5SECRET);\r\nOK\r\n"],
     "AT+MUTE?": [],
-    "AT+SET=\"it's $HOME\\n\"": ["\r\nOK\r\n"],
+    'AT+SET="it\'s $HOME\\n"': ["\r\nOK\r\n"],
 }
 SILENT = "/dev/umts_router"
 TERSE = "/dev/smd7"
