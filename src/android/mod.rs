@@ -30,6 +30,7 @@ mod ready;
 mod recording;
 mod rights;
 pub mod screen;
+pub(crate) mod secrets;
 mod self_test;
 pub mod selinux;
 pub mod settings;

@@ -45,6 +45,8 @@ pub struct Video {
     /// How long it plays. A still screen adds no frames, so this may be less than the time that passed.
     #[serde(rename = "durationMs", serialize_with = "crate::serialize_millis")]
     pub duration: Duration,
+    /// It had ended before it was stopped, at its time limit or with its link. What came after is not in it.
+    pub ended_early: bool,
 }
 
 impl Device {
@@ -100,16 +102,18 @@ impl Recording {
         let file = path.to_owned();
         let duration = crate::offload(move || duration_of(&mut File::open(file)?)).await;
         drop(self.discard().await);
-        duration.map(|duration| Video { path: path.into(), bytes, duration }).map_err(|_| {
-            let what = if bytes == 0 {
-                drop(std::fs::remove_file(path));
-                "the recording is empty".into()
-            } else {
-                format!("{} has no index, so it will not play", path.display())
-            };
-            Error::new(Code::IntegrityFailed, format!("{what}. {}", crate::printable(said.trim())).trim_end())
-                .with_hint("check that the screen is on and that the device has room")
-        })
+        duration.map(|duration| Video { path: path.into(), bytes, duration, ended_early: !self.is_signalled }).map_err(
+            |_| {
+                let what = if bytes == 0 {
+                    drop(std::fs::remove_file(path));
+                    "the recording is empty".into()
+                } else {
+                    format!("{} has no index, so it will not play", path.display())
+                };
+                Error::new(Code::IntegrityFailed, format!("{what}. {}", crate::printable(said.trim())).trim_end())
+                    .with_hint("check that the screen is on and that the device has room")
+            },
+        )
     }
 
     /// Returns what `screenrecord` said.

@@ -2,7 +2,13 @@
 
 use std::sync::Arc;
 
-use rmcp::{ServiceExt, service::ServerInitializeError, transport::io::stdio_pipes};
+use futures_util::TryFutureExt;
+use rmcp::{
+    RoleServer, ServiceExt,
+    service::{RxJsonRpcMessage, ServerInitializeError, TxJsonRpcMessage},
+    transport::{Transport, async_rw::AsyncRwTransport, io::stdio_pipes},
+};
+use tokio_util::sync::CancellationToken;
 
 use super::Server;
 use crate::{
@@ -10,11 +16,36 @@ use crate::{
     tools::{Caller, Toolbox},
 };
 
-/// Serves until our input is closed, and says whether a client was there.
+/// Serves until our input or output is closed, and says whether a client was there.
 pub(crate) async fn serve_stdio(toolbox: Arc<Toolbox>) -> Result<bool> {
-    match Server::for_one(Caller::agent(toolbox, None)).serve(stdio_pipes()).await {
+    let (input, output) = stdio_pipes();
+    let transport = WhileHeard { inner: AsyncRwTransport::new_server(input, output), deaf: CancellationToken::new() };
+    match Server::for_one(Caller::agent(toolbox, None)).serve(transport).await {
         Ok(service) => Ok(service.waiting().await.is_ok()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(false),
         Err(error) => Err(Error::new(Code::ProtocolError, format!("the MCP handshake failed: {error}"))),
+    }
+}
+
+/// Ends at the first failed write. rmcp only logs one, and would go on running calls whose answers nobody gets.
+struct WhileHeard<T> {
+    inner: T,
+    deaf: CancellationToken,
+}
+
+impl<T: Transport<RoleServer>> Transport<RoleServer> for WhileHeard<T> {
+    type Error = T::Error;
+
+    fn send(&mut self, item: TxJsonRpcMessage<RoleServer>) -> impl Future<Output = Result<(), T::Error>> + 'static {
+        let deaf = self.deaf.clone();
+        self.inner.send(item).inspect_err(move |_| deaf.cancel())
+    }
+
+    async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
+        self.deaf.run_until_cancelled(self.inner.receive()).await.flatten()
+    }
+
+    async fn close(&mut self) -> Result<(), T::Error> {
+        self.inner.close().await
     }
 }

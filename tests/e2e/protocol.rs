@@ -113,6 +113,27 @@ fn the_server_leaves_with_its_client_and_closes_its_streams() {
 }
 
 #[test]
+fn the_server_leaves_when_its_answers_are_no_longer_read() {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        process::Stdio,
+    };
+    let host = Host::new();
+    let mut server = host.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+    let hello =
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}});
+    writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello})).unwrap();
+    output.read_line(&mut String::new()).unwrap();
+    drop(output);
+    eventually("it exits", || {
+        drop(writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": "ping"})));
+        server.try_wait().unwrap().is_some()
+    });
+    assert!(server.wait().unwrap().success());
+}
+
+#[test]
 fn a_long_answer_is_cut_at_a_line_and_the_rest_can_be_fetched() {
     let (mut mcp, phone, _host) = serve(Phone::builder());
     let content: String = (0..3000).map(|number| format!("línea {number}\n")).collect();

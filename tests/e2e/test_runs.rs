@@ -117,3 +117,15 @@ fn several_devices_share_the_tests_and_one_may_have_none() {
     let xml = text(&host, "junit.xml");
     assert_eq!(["<testsuite ", "\"adds\"", "\"pays\""].map(|part| xml.matches(part).count()), [3, 1, 1]);
 }
+
+#[test]
+fn a_secret_is_in_no_report_or_log() {
+    let phone = phone_with(34, &[("signsIn[hunter2]", Outcome::Fail("java.lang.AssertionError: hunter2".into()))]);
+    let host = host_for(&phone).env("ADBWIRE_SECRET_BANK", "hunter2");
+    let ran = host.run(&RUN);
+    let log = format!("{}/0001-CartTest-signsIn__secret__.log", folder(&phone));
+    let files = ["junit.xml", "index.html", &log, &format!("{}/logcat.txt", folder(&phone))].map(|it| text(&host, it));
+    for said in files.iter().chain([&(ran.stdout + &ran.stderr)]) {
+        assert!(said.contains("[secret]") && !said.contains("hunter2"), "{said}");
+    }
+}

@@ -15,6 +15,7 @@ use crate::{
     android::{
         logs::{Item, Time},
         screen::{Encoded, Timed},
+        secrets::blanked,
     },
 };
 
@@ -142,7 +143,7 @@ impl Spool {
     }
 
     fn add(&mut self, item: Item, clock: Time) {
-        let (start, text) = (self.length, format!("{}\n", item.to_event(clock)));
+        let (start, text) = (self.length, blanked(&format!("{}\n", item.to_event(clock))));
         self.failure = self.failure.or(self.file.write_all(text.as_bytes()).err().map(|error| error.kind()));
         self.length += text.len() as u64;
         if self.arrivals.last().is_none_or(|(time, _)| time.elapsed() > SKEW / 10) {
@@ -155,8 +156,8 @@ impl Spool {
         match String::from_utf8_lossy(record.message).trim_end().split_once(": ") {
             Some(("started", test)) => {
                 self.close(start);
-                self.marked.entry(test.into()).or_default().push_back(start..u64::MAX);
-                self.open = Some(test.into());
+                self.marked.entry(blanked(test)).or_default().push_back(start..u64::MAX);
+                self.open = Some(blanked(test));
             }
             Some(("finished", _)) => self.close(self.length),
             _ => {}

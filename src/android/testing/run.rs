@@ -9,6 +9,7 @@ use std::{
 use serde::Serialize;
 
 use super::{TestEvent, TestReport, Tests, parse::Parser};
+use crate::android::secrets::blanked;
 use crate::{Device, Error, Event, Process, Result, android::PackageName, command};
 
 const DEFAULT_STALL_LIMIT: Duration = Duration::from_secs(600);
@@ -111,9 +112,14 @@ impl TestRun {
     /// The next start or end of a test, or `None` when the run is over for any reason. Cancel safe.
     pub async fn next(&mut self) -> Option<TestEvent> {
         loop {
-            if let Some(event) = self.parser.events.pop_front() {
-                if let TestEvent::Finished(test) = &event {
-                    self.report.tests.push(test.clone());
+            if let Some(mut event) = self.parser.events.pop_front() {
+                // A test's name holds its parameters, and CI publishes reports.
+                match &mut event {
+                    TestEvent::Started(id) => id.name = blanked(&id.name),
+                    TestEvent::Finished(test) => {
+                        (test.id.name, test.stack) = (blanked(&test.id.name), test.stack.as_deref().map(blanked));
+                        self.report.tests.push(test.clone());
+                    }
                 }
                 return Some(event);
             }
@@ -153,7 +159,7 @@ impl TestRun {
 
     fn end(&mut self, cut: Option<String>) {
         self.process = None;
-        self.report.problem = self.parser.finish(cut);
+        self.report.problem = self.parser.finish(cut).as_deref().map(blanked);
         self.report.elapsed = self.began.elapsed();
     }
 

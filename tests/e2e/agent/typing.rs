@@ -111,6 +111,11 @@ fn a_secret_that_an_app_shows_or_logs_is_in_no_answer_file_or_log() {
     answers.push(mcp.call("adb_tap_element", json!({"text": "absent"})));
     answers.push(mcp.call("adb_logcat", json!({"tag": "Login", "result_handle": "kept"})));
     answers.push(mcp.call("adb_result_get", json!({"tool": "logcat", "name": "kept"})));
+    mcp.ok("adb_test_session_start", json!({"name": "login"}));
+    phone.model().log(NOTES, 'E', "Login", &format!("refused {SECRET}"));
+    assert_eq!(mcp.value("adb_test_step", json!({"description": SECRET}))["logMessages"], 1);
+    phone.model().crash(NOTES, &simulated_phone::Crash::Java(format!("java.lang.Error: {SECRET}")));
+    answers.extend(["adb_device_report", "adb_patrol_check"].map(|tool| mcp.call(tool, json!({}))));
     for Answer { text, value, .. } in answers {
         assert!(text.contains("[secret]") && !format!("{text}{value}").contains("xj9"), "{text}\n{value}");
     }

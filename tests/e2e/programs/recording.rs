@@ -31,7 +31,10 @@ fn a_recording_is_saved_whether_it_is_stopped_runs_out_or_is_left() {
         eventually("the short one runs out", || {
             seconds == 60 || phone.running().iter().all(|it| !it.contains("screenrecord"))
         });
-        let saved = mcp.value("adb_screenrecord_stop", json!({}));
+        // Its exit is on the link before this answer.
+        mcp.ok("adb_shell", json!({"command": "sleep 0.1"}));
+        let Answer { value: saved, text, .. } = mcp.call("adb_screenrecord_stop", json!({})).ok();
+        assert_eq!(text.contains("already ended"), seconds == 2, "{text}");
         assert_eq!(
             (&saved["durationMs"], std::fs::read(saved["path"].as_str().unwrap()).unwrap()),
             (&json!(2500), video())
@@ -49,6 +52,9 @@ fn a_recording_that_failed_is_never_called_saved() {
     records(&phone, Vec::new());
     mcp.ok("adb_screenrecord_start", json!({}));
     assert_has!(mcp.fails("adb_screenrecord_stop", json!({}), "INTEGRITY_FAILED"), "empty");
+    records(&phone, video()[..12].into());
+    mcp.ok("adb_screenrecord_start", json!({}));
+    assert_has!(mcp.fails("adb_screenrecord_stop", json!({}), "INTEGRITY_FAILED"), "has no index");
     phone.reply(
         "screenrecord",
         Reply { stderr: "ERROR: unable to create video/avc codec".into(), status: 1, ..Reply::default() },

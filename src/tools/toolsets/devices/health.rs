@@ -9,7 +9,7 @@ use crate::{
         health::{Patrol, Section, Verdict},
         performance::Baseline,
     },
-    tools::{facts, prelude::*},
+    tools::{facts, prelude::*, secrets::blanked_record},
 };
 
 /// Check that this computer and the device are set up, with a remedy for each failure.
@@ -65,7 +65,7 @@ impl Tool for DeviceReport {
     async fn run(self, call: &Call) -> Result<Reply> {
         let sections = if self.include.is_empty() { &Section::ALL[..] } else { &self.include };
         let report = call.device().await?.health().report(sections, self.tail).await?;
-        let saved = call.save("report", report).await?;
+        let saved = call.save("report", blanked_record(report)?).await?;
         Ok(reply(saved.content.verdict, json!(saved.content), json!(saved.path)))
     }
 }
@@ -96,7 +96,7 @@ impl Tool for PatrolCheck {
         )?;
         let baseline = baseline.flatten().map(|saved| saved.content);
         let patrol = device.health().patrol(package, baseline.as_ref(), self.threshold_percent).await?;
-        let saved = call.save("patrol", patrol).await?;
+        let saved = call.save("patrol", blanked_record(patrol)?).await?;
         let mut value = json!(saved.content);
         if let Some(last) = last {
             value["sinceLast"] =

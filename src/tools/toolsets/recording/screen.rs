@@ -80,6 +80,10 @@ impl Tool for Stop {
         let video = device.state::<Slot>().save(&call.store()).await?;
         call.toolbox().forget_at_exit(&exit_key(device));
         let (seconds, size) = (video.duration.as_secs_f32(), crate::human_size(video.bytes));
-        Ok(Reply::new(format!("Saved {seconds:.1} s, {size}, as {}", video.path.display()), video))
+        let mut text = format!("Saved {seconds:.1} s, {size}, as {}", video.path.display());
+        if video.ended_early && !call.is_from_operator() {
+            text += "\nIt had already ended, at its maxDuration or with the link, so it lacks what came after.";
+        }
+        Ok(Reply::new(text, video))
     }
 }

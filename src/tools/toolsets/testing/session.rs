@@ -10,7 +10,7 @@ use crate::{
     android::logs::Position,
     counted, files, printable,
     store::{safe_name, unique_name},
-    tools::prelude::*,
+    tools::{prelude::*, secrets::blanked},
 };
 
 /// The test that one client is recording.
@@ -101,7 +101,7 @@ impl Tool for Step {
         let log = async {
             let Some(device) = self.capture_logcat.then_some(&session.device) else { return Ok(None) };
             let excerpt = device.logs().advance(&mut position).await?;
-            let text: String = excerpt.entries.iter().map(|entry| format!("{entry}\n")).collect();
+            let text: String = excerpt.entries.iter().map(|entry| blanked(&format!("{entry}\n"))).collect();
             let (kept, total) = (excerpt.entries.len(), excerpt.total);
             crate::offload(move || files::write(&txt, text.as_bytes()).map(|()| Some((txt, kept, total)))).await
         };
@@ -113,7 +113,8 @@ impl Tool for Step {
         }
         let log = log.map(|(file, kept, _)| (file, kept));
 
-        let mut section = format!("\n## {number}\n\n{}\n\nAt {:.0}.\n", markdown(&self.description), Timestamp::now());
+        let mut section =
+            format!("\n## {number}\n\n{}\n\nAt {:.0}.\n", markdown(&blanked(&self.description)), Timestamp::now());
         section.extend(picture.iter().map(|_| format!("\n![Screen]({number}.png)\n")));
         section.extend(log.iter().map(|(_, count)| format!("\n[{}]({number}.log)\n", counted(*count, "log message"))));
         section.extend(errors.0.iter().map(|(part, why)| format!("\nNo {part}: {}\n", markdown(why))));
