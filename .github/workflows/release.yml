@@ -21,6 +21,9 @@ jobs:
     defaults: { run: { shell: bash } }
     env:
       TARGET: ${{ matrix.target }}
+      # A quarter smaller, and too slow to ask of `cargo install`.
+      CARGO_PROFILE_RELEASE_LTO: fat
+      CARGO_PROFILE_RELEASE_CODEGEN_UNITS: 1
       # Otherwise the Windows binary needs the Visual C++ runtime.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:

@@ -30,6 +30,9 @@ def start_up(bench: Bench) -> None:
             "15 MB",
             ours <= 15,
         )
+        ours, theirs = (server.megabytes("RssAnon") for server in servers[:2])
+        peer = f"{theirs:.0f} MB, mobile-mcp"
+        row("Idle memory, without the pages of program files", f"{ours:.1f} MB", peer, f"{theirs / ours:.1f}x")
 
 
 def calls(bench: Bench) -> None:
