@@ -90,10 +90,7 @@ fn the_self_test_passes_and_leaves_nothing_behind() {
     for api in [22, 34] {
         let phone = Phone::builder().api(api).start();
         let ran = Host::with(phone.serial()).run(&["doctor", "--device"]);
-        // The simulated phone does not join a forward to its own reverse; the real adbd is tested for that.
-        let failed: Vec<_> =
-            ran.stdout.lines().filter(|line| line.starts_with("FAIL") && !line.contains("forward")).collect();
-        assert!(failed.is_empty(), "{ran:?}");
+        assert_eq!(ran.code, 0, "{ran:?}");
         assert_has!(ran.stdout, format!("API {api}"), "1 MiB came back intact", "ok   UI tree");
         eventually("nothing is left", || phone.shell("ls -a /data/local/tmp").text().matches("adbwire").count() == 0);
     }

@@ -19,6 +19,10 @@ pub(super) fn find(link: &Arc<Link>, name: &str) -> Option<Service> {
     if let Some(server) = device.daemon.sockets.lock().get(&name.replace("tcp:localhost:", "tcp:")).cloned() {
         return Some(Box::new(move |socket| server(socket)));
     }
+    if let Some(target) = link.reverses.lock().get(name).cloned() {
+        let link = link.clone();
+        return Some(Box::new(move |near| drop(link.open(&target).map(|far| join(&near, &far)))));
+    }
     let (kind, argument) = name.split_once(':').unwrap_or((name, ""));
     let options: Vec<&str> = kind.split(',').collect();
     let modern = device.daemon.has("shell_v2");
@@ -61,6 +65,18 @@ pub(super) fn find(link: &Arc<Link>, name: &str) -> Option<Service> {
         }
         _ => None,
     }
+}
+
+/// Carries bytes both ways until either end closes.
+fn join(one: &Socket, other: &Socket) {
+    std::thread::scope(|scope| {
+        for (from, to) in [(one, other), (other, one)] {
+            scope.spawn(move || {
+                drop(io::copy(&mut &*from.0, &mut &*to.0));
+                to.0.close();
+            });
+        }
+    });
 }
 
 fn say(text: String) -> Service {
