@@ -6,7 +6,7 @@ use super::{
     Platform, Properties,
     dumpsys::{lacks, number_after},
 };
-use crate::{Device, Result, Unread, command};
+use crate::{Device, Result, Unread, command, store::Store};
 
 /// What a device's properties say about it. One that it lacks is `None`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,6 +78,18 @@ impl Device {
         let avd = properties.get("ro.boot.qemu.avd_name").or(properties.get("ro.kernel.qemu.avd_name"));
         let own = if identity.emulator { avd.map(|name| format!("avd:{name}")) } else { identity.serial };
         Ok(own.unwrap_or_else(|| self.serial().into()))
+    }
+
+    /// Its [lasting serial](Self::lasting_serial), having `store` note the address for when the device is away.
+    pub async fn serial_for_records(&self, store: &Store) -> Result<String> {
+        let serial = match self.lasting_serial().await {
+            // It has no `getprop`.
+            Err(error) if error.code() == crate::Code::CommandFailed => self.serial().into(),
+            serial => serial?,
+        };
+        // A store that cannot be written is reported by the write of the record itself.
+        drop(store.note_seen_at(self.serial(), &serial).await);
+        Ok(serial)
     }
 
     /// Its identity, screen and memory.

@@ -16,6 +16,8 @@ const MOST_SETS: usize = 50;
 const MOST_BYTES: u64 = 2 << 30;
 /// Whatever their size: the version that is installed, and the one before it.
 const FEWEST_SETS: usize = 2;
+/// Files that may be installed beside APKs, and have no manifest.
+const COMPANIONS: [&str; 4] = ["dm", "sdm", "fsv_sig", "idsig"];
 
 /// See [`Store::apk_archive`].
 #[derive(Debug, Clone)]
@@ -48,6 +50,13 @@ impl ApkArchive {
             self.trim().map(|()| hash)
         };
         crate::offload(add).await.map_err(|error| Error::local(&folder, error))
+    }
+
+    /// Whether a set is still kept. If so, it now counts as the newest.
+    pub(crate) fn renew(&self, hash: &str) -> bool {
+        let set = self.0.join(super::safe_name(hash));
+        drop(File::open(&set).and_then(|folder| folder.set_modified(SystemTime::now())));
+        set.is_dir()
     }
 
     /// The files of a set, once their hash has been checked.
@@ -90,8 +99,18 @@ fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     folder.read_dir()?.map(|entry| Ok(entry?.path())).collect()
 }
 
-fn hash_of_set(apks: &[PathBuf]) -> io::Result<String> {
-    let mut hashes = apks.iter().map(|apk| files::sha256(apk)).collect::<io::Result<Vec<_>>>()?;
+pub(crate) fn is_companion(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| COMPANIONS.iter().any(|companion| extension == *companion))
+}
+
+/// Only the APKs count, since a device lists nothing else of an installed set.
+fn hash_of_set(files: &[PathBuf]) -> io::Result<String> {
+    let apks = files.iter().filter(|file| !is_companion(file));
+    apks.map(|apk| files::sha256(apk)).collect::<io::Result<_>>().map(hash_of_hashes)
+}
+
+/// The name of the set whose APKs have these SHA-256 hashes.
+pub(crate) fn hash_of_hashes(mut hashes: Vec<String>) -> String {
     hashes.sort();
-    Ok(if hashes.len() == 1 { hashes.remove(0) } else { crate::hex(&Sha256::digest(hashes.concat())) })
+    if hashes.len() == 1 { hashes.remove(0) } else { crate::hex(&Sha256::digest(hashes.concat())) }
 }

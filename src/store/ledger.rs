@@ -27,7 +27,7 @@ pub struct Operation {
     pub id: String,
     /// When it began.
     pub time: Timestamp,
-    /// The device.
+    /// The device's [lasting serial](crate::Device::lasting_serial).
     pub serial: String,
     /// `install`, `uninstall`, `push`, `remove`, `rollback`, `found` for an app that was there before, or a caller's word.
     pub operation: String,

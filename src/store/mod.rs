@@ -1,5 +1,6 @@
 //! What is kept on disk, in a data folder that only the user can enter.
 
+mod addresses;
 mod apk_archive;
 mod ledger;
 pub(crate) mod results;
@@ -8,6 +9,7 @@ mod shelf;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::apk_archive::{hash_of_hashes, is_companion};
 pub use self::{
     apk_archive::ApkArchive,
     ledger::{History, Ledger, Operation},

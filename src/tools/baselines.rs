@@ -6,7 +6,7 @@ use crate::store::{Record, Saved, Shelf};
 impl Call {
     /// Saves a new record under the device's lasting serial.
     pub async fn save<T: Record>(&self, label: &str, record: T) -> Result<Saved<T>> {
-        let serial = self.device().await?.lasting_serial().await?;
+        let serial = self.device().await?.serial_for_records(&self.store()).await?;
         self.store().shelf().add(label, Some(&serial), record).await
     }
 

@@ -56,12 +56,17 @@ impl Call {
         }
     }
 
-    /// The target's serial, for its stored records. One that is named need not be connected.
+    /// The serial that the target's records are under. One that is away is known by the address that it last had.
     pub async fn target_serial(&self) -> Result<String> {
-        match self.device().await {
-            Ok(device) => Ok(device.serial().into()),
-            Err(error) => self.named_device().map(Into::into).ok_or(error),
-        }
+        let store = self.store();
+        let name = match self.device().await {
+            Ok(device) => match device.serial_for_records(&store).await {
+                Ok(serial) => return Ok(serial),
+                Err(_) => device.serial(),
+            },
+            Err(error) => self.named_device().ok_or(error)?,
+        };
+        Ok(store.last_seen_at(name).await.unwrap_or_else(|| name.into()))
     }
 
     /// The `device` argument.

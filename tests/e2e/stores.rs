@@ -34,7 +34,8 @@ async fn writers_at_once_and_a_killed_one_lose_and_damage_nothing() {
     fs::write(&ledger, [&fs::read(&ledger).unwrap()[..], br#"{"formatVersion":1,"id":"op"#].concat()).unwrap();
     writers[0].ok("adb_operation_ledger", json!({"command": "record", "operation": "last"}));
 
-    let history = Store::at(host.data()).ledger().history(&phone.serial(), None).await.unwrap();
+    let serial = phone.model().property("ro.serialno").to_owned();
+    let history = Store::at(host.data()).ledger().history(&serial, None).await.unwrap();
     let count = |start| history.operations.iter().filter(|entry| entry.operation.starts_with(start)).count();
     assert_eq!((count("0-"), count("1-"), count("last"), history.unreadable), (30, 30, 1, 1));
     assert!(count("2-") > 0);
@@ -46,7 +47,8 @@ async fn writers_at_once_and_a_killed_one_lose_and_damage_nothing() {
 
 #[tokio::test]
 async fn the_first_ledger_and_result_formats_still_open() {
-    let history = Store::at(SAMPLES).ledger().history("emulator-5554", Some("org.sample.app")).await.unwrap();
+    let serial = Store::at(SAMPLES).last_seen_at("emulator-5554").await.unwrap();
+    let history = Store::at(SAMPLES).ledger().history(&serial, Some("org.sample.app")).await.unwrap();
     let [installed, failed] = &history.operations[..] else { panic!("{history:?}") };
     assert_eq!((installed.version_code, installed.succeeded(), &*failed.outcome), (Some(7), true, "INSTALL_FAILED"));
 

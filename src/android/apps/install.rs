@@ -21,8 +21,6 @@ use crate::{
 const STILL_BOOTING: [&str; 3] =
     ["Can't find service: package", "Could not access the Package Manager", "before system providers are installed"];
 const BOOT_POLL: Duration = Duration::from_millis(250);
-/// Files that go into a session beside the APKs.
-const COMPANIONS: [&str; 4] = ["dm", "sdm", "fsv_sig", "idsig"];
 const REMEDIES: [(&str, &str); 13] = [
     ("ALREADY_EXISTS", "allow replacing it"),
     ("INSUFFICIENT_STORAGE", "free some space on the device"),
@@ -176,7 +174,7 @@ impl fmt::Display for Installed {
 pub(super) fn inspect(files: Vec<PathBuf>) -> Result<(Vec<Part>, Manifest)> {
     let (mut parts, mut manifests) = (Vec::new(), Vec::new());
     for path in files {
-        if !path.extension().is_some_and(|extension| COMPANIONS.iter().any(|companion| extension == *companion)) {
+        if !crate::store::is_companion(&path) {
             manifests.push(Manifest::read(&path)?);
         }
         parts.push(Part { size: path.metadata().map_err(|error| Error::local(&path, error))?.len(), path });

@@ -6,13 +6,14 @@ use super::{Apps, Install, Installed, Manifest};
 use crate::{
     Code, Error, Result,
     android::PackageName,
-    store::{Operation, Store},
+    command,
+    store::{Operation, Store, hash_of_hashes},
 };
 
 impl<'a> Apps<'a> {
     /// Installs APKs and enters that in `store`'s ledger, failure included, so that it can be rolled back.
     ///
-    /// An app that the ledger does not know yet is first fetched from the device. A ledger that cannot be
+    /// What it replaces is first fetched from the device, unless that is kept already. A ledger that cannot be
     /// written does not stop the install: the second value says what could not be kept.
     pub async fn install_recorded(
         &self,
@@ -20,16 +21,19 @@ impl<'a> Apps<'a> {
         apks: Vec<PathBuf>,
         configure: impl FnOnce(Install<'a>) -> Install<'a>,
     ) -> Result<(Installed, Option<Error>)> {
-        let files = apks.clone();
-        let manifest = crate::offload(move || super::install::inspect(files)).await?.1;
-        let first_copy = async {
-            let is_known = self.good_sets(store, &manifest.package).await?.next().is_some();
-            if is_known { Ok(()) } else { self.keep_installed(store, &manifest.package).await.map(drop) }
-        };
-        let (first_copy, set) = tokio::join!(first_copy, store.apk_archive().add(apks.clone()));
-        let installed = configure(self.install_splits(&apks)).await;
         let target = apks.iter().map(|apk| apk.to_string_lossy()).collect::<Vec<_>>().join(", ");
-        let record = Operation { target: Some(target), sha256: set.clone().ok(), ..self.record("install", &manifest) };
+        let files = apks.clone();
+        let (inspected, record) =
+            tokio::join!(crate::offload(move || super::install::inspect(files)), self.begin(store, "install"));
+        let record = record.map(|record| Operation { target: Some(target), ..record });
+        if let (Err(_), Ok(record)) = (&inspected, &record) {
+            drop(store.ledger().append(record.clone().ended(&inspected)).await);
+        }
+        let (manifest, record) = (inspected?.1, record?);
+        let (first_copy, set) =
+            tokio::join!(self.keep_installed(store, &manifest.package), store.apk_archive().add(apks.clone()));
+        let record = Operation { sha256: set.clone().ok(), time: jiff::Timestamp::now(), ..record.of_app(&manifest) };
+        let installed = configure(self.install_splits(&apks)).await;
         let recorded = store.ledger().append(record.ended(&installed)).await;
         Ok((installed?, first_copy.err().or(set.err()).or(recorded.err())))
     }
@@ -43,6 +47,7 @@ impl<'a> Apps<'a> {
         let entry = self.good_sets(store, package).await?.rfind(is_wanted).ok_or_else(|| {
             Error::new(Code::NotFound, format!("the ledger has no such good install of {package} on this device"))
         })?;
+        let blank = self.begin(store, "rollback").await?;
         let restore = async {
             let apks = store.apk_archive().get(entry.sha256.as_deref().unwrap_or_default()).await?;
             let restored = self.install_splits(apks).downgrade(true).allow_test(true).await?;
@@ -53,8 +58,7 @@ impl<'a> Apps<'a> {
         };
         let restored = restore.await;
         let Operation { id, package, version_code, version_name, sha256, .. } = entry;
-        let (target, blank) = (Some(id), Operation::new("rollback", self.device.serial()));
-        let record = Operation { target, package, version_code, version_name, sha256, ..blank };
+        let record = Operation { target: Some(id), package, version_code, version_name, sha256, ..blank };
         store
             .ledger()
             .append(record.ended(&restored))
@@ -65,6 +69,15 @@ impl<'a> Apps<'a> {
 
     /// Keeps a copy of what is installed, and returns its hash. `None` if the app is not installed.
     async fn keep_installed(&self, store: &Store, package: &PackageName) -> Result<Option<String>> {
+        let newest = self.good_sets(store, package).await?.next_back().and_then(|entry| entry.sha256);
+        // The archive is asked twice: a set is briefly absent while an install of the same files replaces it.
+        if let Some(hash) = &newest
+            && let was_kept = store.apk_archive().renew(hash)
+            && self.installed_hash(package).await == newest
+            && (was_kept || store.apk_archive().renew(hash))
+        {
+            return Ok(newest);
+        }
         let parent = store.folder("apk-archive")?;
         let folder =
             tempfile::Builder::new().prefix(".").tempdir_in(&parent).map_err(|error| Error::local(&parent, error))?;
@@ -73,11 +86,19 @@ impl<'a> Apps<'a> {
             files => files?.into_iter().map(|(path, _)| path).collect(),
         };
         let hash = Some(store.apk_archive().add(apks.clone()).await?);
-        if self.good_sets(store, package).await?.all(|entry| entry.sha256 != hash) {
+        if hash != newest {
             let manifest = crate::offload(move || super::install::inspect(apks)).await?.1;
-            store.ledger().append(Operation { sha256: hash.clone(), ..self.record("found", &manifest) }).await?;
+            let found = self.begin(store, "found").await?.of_app(&manifest);
+            store.ledger().append(Operation { sha256: hash.clone(), ..found }).await?;
         }
         Ok(hash)
+    }
+
+    /// The installed set's hash, if the device can work it out: `sha256sum` came with Android 8.
+    async fn installed_hash(&self, package: &PackageName) -> Option<String> {
+        let splits = self.splits(package).await.ok()?;
+        let sums = self.device.query(command!("sha256sum").args(splits.iter().map(|split| &split.path))).await.ok()?;
+        Some(hash_of_hashes(sums.lines().filter_map(|line| line.split(' ').next()).map(Into::into).collect()))
     }
 
     async fn good_sets(
@@ -85,13 +106,14 @@ impl<'a> Apps<'a> {
         store: &Store,
         package: &str,
     ) -> Result<impl DoubleEndedIterator<Item = Operation> + use<>> {
-        let mut history = store.ledger().history(self.device.serial(), Some(package)).await?.operations;
+        let serial = self.device.serial_for_records(store).await?;
+        let mut history = store.ledger().history(&serial, Some(package)).await?.operations;
         history.retain(|entry| entry.succeeded() && entry.sha256.is_some());
         Ok(history.into_iter())
     }
 
-    fn record(&self, operation: &str, manifest: &Manifest) -> Operation {
-        Operation::new(operation, self.device.serial()).of_app(manifest)
+    async fn begin(&self, store: &Store, operation: &str) -> Result<Operation> {
+        Ok(Operation::new(operation, &self.device.serial_for_records(store).await?))
     }
 }
 

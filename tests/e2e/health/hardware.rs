@@ -34,8 +34,13 @@ fn an_update_shows_in_fingerprints() {
     mcp.fails("adb_firmware_probe", json!({}), "UNSUPPORTED");
     mcp.fails("adb_ota_fingerprint", json!({}), "UNSUPPORTED");
     mcp.fails("adb_profile_detect", json!({}), "UNSUPPORTED");
+    let (address, serial) = (phone.serial(), phone.model().property("ro.serialno").to_owned());
     drop((mcp, phone));
     let mut mcp = host.trusting_mcp();
+    for tool in ["adb_ota_history", "adb_firmware_history"] {
+        holds(mcp.value(tool, json!({"device": address})), json!({"devices/0/serial": serial}));
+        assert_has!(mcp.fails(tool, json!({"device": "nobody"}), "BASELINE_NOT_FOUND"), serial);
+    }
     holds(mcp.value("adb_firmware_diff", json!({"from": first, "to": second})), changes);
     holds(mcp.value("adb_ota_history", json!({})), json!({"devices/0/history/1/buildChanged": true}));
 }

@@ -10,7 +10,7 @@ use crate::{
     },
     store::Operation,
     tools::{
-        ledger::{recorded, warning},
+        ledger::{begin, recorded, warning},
         prelude::*,
         several,
     },
@@ -38,8 +38,19 @@ pub(crate) async fn install<'a>(
     apks: &[impl AsRef<std::path::Path> + Sync],
     configure: impl FnOnce(apps::Install<'a>) -> apps::Install<'a>,
 ) -> Result<Done> {
-    let apks: Vec<PathBuf> = apks.iter().map(|apk| call.paths().readable(apk)).collect::<Result<_>>()?;
-    install_vetted(call, device, apks, configure).await
+    let vetted: Result<Vec<PathBuf>> = apks.iter().map(|apk| call.paths().readable(apk)).collect();
+    if vetted.is_err()
+        && let Ok(serial) = device.serial_for_records(&call.store()).await
+    {
+        let target = Some(apks.iter().map(|apk| apk.as_ref().to_string_lossy()).collect::<Vec<_>>().join(", "));
+        drop(
+            call.store()
+                .ledger()
+                .append(Operation { target, ..Operation::new("install", &serial) }.ended(&vetted))
+                .await,
+        );
+    }
+    install_vetted(call, device, vetted?, configure).await
 }
 
 /// As [`install`], for files that the operator has named.
@@ -147,8 +158,7 @@ impl Tool for Uninstall {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let (device, package) = (call.device().await?, &self.package_name);
-        let operation =
-            Operation { package: Some(package.to_string()), ..Operation::new("uninstall", device.serial()) };
+        let operation = Operation { package: Some(package.to_string()), ..begin(call, "uninstall").await? };
         let text = format!("Uninstalled {package}{}", if self.keep_data { ", keeping its data" } else { "" });
         let reply = Reply::new(text, json!({"package": package, "keptData": self.keep_data}));
         recorded(call, operation, device.apps().uninstall(package, self.keep_data).await.map(|()| reply)).await
@@ -221,7 +231,7 @@ impl OperationLedger {
         let package = match self.package_name {
             Some(package) => package,
             None => {
-                let history = call.store().ledger().history(device.serial(), None).await?.operations;
+                let history = call.store().ledger().history(&call.target_serial().await?, None).await?.operations;
                 let entry = history.into_iter().find(|entry| Some(&entry.id) == self.id.as_ref());
                 let missing =
                     || Error::invalid("rollback needs `packageName`, or the `id` of an install on this device");

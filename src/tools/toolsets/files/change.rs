@@ -5,7 +5,10 @@ use crate::{
     android::files::{Copying, DevicePath, Mode, Moved, Owner, Replacement, WallTime},
     counted, printable,
     store::Operation,
-    tools::{ledger::recorded, prelude::*},
+    tools::{
+        ledger::{begin, recorded},
+        prelude::*,
+    },
 };
 
 /// Write or append text to a file on the device, exactly as given.
@@ -73,7 +76,7 @@ impl Tool for Rm {
     const SPEC: Spec = Spec::new("adb_rm", Effect::Destructive);
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let operation = Operation::new("remove", call.device().await?.serial());
+        let operation = begin(call, "remove").await?;
         let removed = files(call, self.root).await?.remove(&self.path, self.recursive).await.map(|removed| {
             let (path, items) = (printable(&removed.path), removed.items.map(|items| counted(items as usize, "item")));
             let text = match removed.existed {

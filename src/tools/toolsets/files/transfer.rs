@@ -7,7 +7,10 @@ use crate::{
     Transfer,
     android::files::DevicePath,
     store::{Operation, safe_name},
-    tools::{ledger::recorded, prelude::*},
+    tools::{
+        ledger::{begin, recorded},
+        prelude::*,
+    },
 };
 
 const SKIPS_NAMED: usize = 10;
@@ -24,7 +27,7 @@ impl Tool for Push {
     const SPEC: Spec = Spec::new("adb_push", Effect::Destructive);
 
     async fn run(self, call: &Call) -> Result<Reply> {
-        let operation = Operation::new("push", call.device().await?.serial());
+        let operation = begin(call, "push").await?;
         let target = Some(format!("{} to {}", self.local_path, self.remote_path));
         recorded(call, Operation { target, ..operation }, self.push(call).await).await
     }

@@ -67,7 +67,7 @@ async fn side(call: &Call, named: Option<&str>, back: usize) -> Result<Side> {
         }
         Some(name) => call.baseline(Some(name), |_| true, MAKER).await?,
         None => {
-            let serial = serial_of(call).await?;
+            let serial = call.target_serial().await?;
             records(call).await?.0.remove(&serial).and_then(|all| all.into_iter().nth_back(back)).ok_or_else(|| {
                 Error::new(
                     Code::BaselineNotFound,
@@ -78,14 +78,6 @@ async fn side(call: &Call, named: Option<&str>, back: usize) -> Result<Side> {
         }
     };
     Ok(Side { name: saved.id, serial: saved.serial, fingerprint: saved.content })
-}
-
-/// The name that the device's records have. One that is away is taken at the name given.
-async fn serial_of(call: &Call) -> Result<String> {
-    match async { call.device().await?.lasting_serial().await }.await {
-        Err(error) => call.named_device().map(Into::into).ok_or(error),
-        serial => serial,
-    }
 }
 
 /// The records by device, oldest first, and the files that cannot be read.
@@ -101,7 +93,13 @@ async fn records(call: &Call) -> Result<(BTreeMap<String, Vec<Saved<Fingerprint>
 async fn history(call: &Call, describe: fn(&Fingerprint, Option<&Fingerprint>) -> Value) -> Result<Reply> {
     let (mut devices, damaged) = records(call).await?;
     if let Some(named) = call.named_device() {
-        let serial = if devices.contains_key(named) { named.into() } else { serial_of(call).await? };
+        let serial = if devices.contains_key(named) { named.into() } else { call.target_serial().await? };
+        if !devices.is_empty() && !devices.contains_key(&serial) {
+            let others = devices.keys().map(|own| crate::printable(own)).collect::<Vec<_>>().join(", ");
+            let error = Error::new(Code::BaselineNotFound, format!("no fingerprint of {named:?} is saved"))
+                .with_hint(format!("these have some: {others}. Name one as `device`, or save one with {MAKER}"));
+            return Err(damaged.iter().fold(error, Error::with_detail));
+        }
         devices.retain(|own, _| *own == serial);
     }
     if devices.is_empty() {

@@ -80,6 +80,7 @@ const UTILITIES: &[Command] = &[
     ("rm", 1, files::rm),
     ("rmdir", 1, files::rmdir),
     ("seq", 23, text::seq),
+    ("sha256sum", 26, text::sha256sum),
     ("sleep", 1, processes::sleep),
     ("stat", 23, listing::stat),
     ("tail", 23, text::tail),

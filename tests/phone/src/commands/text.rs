@@ -19,6 +19,17 @@ pub(super) fn cat(process: &mut Process, arguments: &[&str]) -> Exit {
     each_input(process, "cat", &paths, |input| process.each_piece(input, usize::MAX, |piece| process.out(piece)))
 }
 
+pub(super) fn sha256sum(process: &mut Process, arguments: &[&str]) -> Exit {
+    Options::parse(arguments, "")?.operands.iter().try_fold(0, |status, path| {
+        let Ok(content) = process.read_file(path) else {
+            return process.fail(1, format!("sha256sum: {path}: No such file or directory"));
+        };
+        let hash: String =
+            <sha2::Sha256 as sha2::Digest>::digest(content).iter().map(|byte| format!("{byte:02x}")).collect();
+        process.line(format!("{hash}  {path}")).map(|_| status)
+    })
+}
+
 /// The options of `head` and `tail`, where `-5` means `-n 5`.
 fn counted<'a>(arguments: &[&'a str], known: &str) -> Result<Options<'a>, Stop> {
     match arguments.first().and_then(|first| first.strip_prefix('-')).filter(|count| count.parse::<u32>().is_ok()) {
