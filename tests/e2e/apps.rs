@@ -159,3 +159,76 @@ fn a_rollback_restores_what_was_there_though_the_apk_was_overwritten() {
     mcp.ok("adb_operation_ledger", json!({"command": "record", "operation": "flashed", "note": "by hand"}));
     assert_has!(mcp.ok("adb_operation_ledger", json!({"command": "list", "limit": 1})), "1 of 9", "flashed", "by hand");
 }
+
+#[test]
+fn a_rollback_restores_a_version_that_was_installed_some_other_way() {
+    for api in [24, 34] {
+        let (mut mcp, phone, host) = serve(Phone::builder().api(api));
+        let build = |name| host.write("app.apk", Apk::new(APP).version(1, name).build());
+        // The second time, it is one that the ledger has from earlier.
+        for (outside, next) in [("b", "c"), ("a", "d")] {
+            for name in ["a", "recorded"] {
+                build(name);
+                mcp.ok("adb_install", json!({"apkPath": "app.apk"}));
+            }
+            build(outside);
+            host.run(&["install", "-r", "app.apk"]).ok();
+            build(next);
+            mcp.ok("adb_install", json!({"apkPath": "app.apk"}));
+            mcp.ok("adb_operation_ledger", json!({"command": "rollback", "packageName": APP}));
+            assert_eq!(phone.model().packages[APP].version_name, outside);
+        }
+    }
+}
+
+#[test]
+fn a_reinstall_fetches_nothing_that_is_kept() {
+    let (mut mcp, phone, host) = serve(Phone::builder());
+    host.write("base.apk", Apk::new(APP).build());
+    host.write("dpi.apk", Apk::new(APP).split("config.xxhdpi").build());
+    for _ in 0..2 {
+        mcp.ok("adb_install_bundle", json!({"apkPaths": ["dpi.apk", "base.apk"]}));
+    }
+    // One finds it absent and one is for the hash. Fetching would take a third.
+    assert_eq!((phone.count("pm path"), phone.count("sha256sum")), (2, 1));
+}
+
+#[test]
+fn the_ledger_follows_the_device_and_not_its_address() {
+    let (mut mcp, phone, host) = serve(Phone::builder());
+    let (list, address) = (json!({"command": "list"}), phone.serial());
+    host.write("not.apk", "text");
+    for path in ["not.apk", "missing.apk"] {
+        assert!(mcp.call("adb_install", json!({"apkPath": path})).is_error);
+    }
+    let alias = address.replace("127.0.0.1", "localhost");
+    let mut other = Mcp::start(host.command(&["-s", &alias, "mcp"]));
+    assert_has!(other.ok("adb_operation_ledger", list.clone()), "2 of 2", "not.apk", "LOCAL_FILE_NOT_FOUND");
+
+    let serial = phone.model().property("ro.serialno").to_owned();
+    phone.model().set_property("ro.serialno", "ANOTHER");
+    let mut later = host.trusting_mcp();
+    assert_has!(later.ok("adb_operation_ledger", list), "0 of 0");
+    drop(phone);
+    for name in [alias, serial] {
+        assert_has!(later.ok("adb_operation_ledger", json!({"command": "list", "device": name})), "2 of 2");
+    }
+}
+
+#[test]
+fn an_app_that_dies_is_reported_however_it_was_started() {
+    for api in [22, 34] {
+        let (mut mcp, phone, _host) = serve(Phone::builder().api(api));
+        phone.model().packages.get_mut(CRASHER).unwrap().activities[0].schemes.push("boom".into());
+        for intent in [format!("-n {CRASHER}/.MainActivity"), format!("{CRASHER}/.MainActivity"), "-d boom:1".into()] {
+            assert_has!(mcp.fails("adb_start_activity", json!({"intent": intent}), "APP_CRASHED"), CRASHER);
+        }
+        for observe in [true, false] {
+            mcp.fails("adb_open_url", json!({"url": "boom://now", "observe": observe}), "APP_CRASHED");
+        }
+        phone.reply("am start", says("Status: ok\nActivity: c.d/.Browser\n"));
+        phone.model().launch(NOTES);
+        let passed_on = mcp.ok("adb_start_activity", json!({"intent": format!("-n {NOTES}/.Link")}));
+        assert_eq!(passed_on, format!("Started {NOTES}/.Link, but c.d/.Browser is in front."));
+    }
+}

@@ -25,6 +25,15 @@ impl FromStr for IntentWords {
 }
 
 impl IntentWords {
+    /// The component, where it is plainly named.
+    fn component(&self) -> Option<&str> {
+        let named = match &self.0[..] {
+            [only] => Some(only),
+            words => words.windows(2).rfind(|pair| pair[0] == "-n").map(|pair| &pair[1]),
+        };
+        named.map(String::as_str).filter(|name| name.contains('/') && !name.contains(':'))
+    }
+
     /// Whether it may dial, send a message, reach private content or remove something.
     pub fn is_sensitive(&self) -> bool {
         self.0.iter().any(|word| {
@@ -45,9 +54,9 @@ impl IntentWords {
 }
 
 impl Apps<'_> {
-    /// Starts whichever activity the intent resolves to. One that is unresolved or refused is an error.
+    /// Starts whichever activity the intent resolves to. One that is unresolved, refused or crashes is an error.
     pub async fn start_activity(&self, intent: &IntentWords) -> Result<Started> {
-        self.start(command!("am", "start", "-W").args(&intent.0)).await
+        self.start_checked(command!("am", "start", "-W").args(&intent.0), intent.component()).await
     }
 }
 

@@ -42,6 +42,9 @@ pub struct Started {
     pub component: Option<String>,
     /// The time to its first frame. An activity that was already running has none.
     pub launch_ms: Option<u64>,
+    /// Another app's activity that came to the front instead, as when this one passed the intent on or closed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<String>,
 }
 
 /// An app that was started and did not die.
@@ -136,8 +139,35 @@ impl Apps<'_> {
         }
     }
 
+    /// Runs an `am start -W` command for any app, and fails if that app dies.
+    ///
+    /// `am` names whatever is in front afterwards, so the log says what was started, unless `component` does.
+    pub(super) async fn start_checked(&self, am_start: Command, component: Option<&str>) -> Result<Started> {
+        let logs = self.device.logs();
+        let mark = logs.mark().await.ok();
+        let mut started = self.start(am_start).await?;
+        let logged = async { logs.started_by_shell_since(mark.as_ref()?).await.ok()? };
+        let target = if component.is_some() { component.map(Into::into) } else { logged.await };
+        let Some(target) = target.or(started.component.clone()) else { return Ok(started) };
+        started.replaced_by = started.component.take_if(|front| owner(front) != owner(&target));
+        let package = owner(started.component.get_or_insert(target)).to_owned();
+
+        let deadline = Instant::now() + SETTLING;
+        loop {
+            let crashes = async { logs.crashes_since(mark.as_ref()?).await.ok() }.await.unwrap_or_default();
+            ensure_survived(&package, &crashes)?;
+            let Some(front) = &started.replaced_by else { return Ok(started) };
+            ensure_survived(owner(front), &crashes)?;
+            // The report of a process that has gone may still be on its way.
+            if Instant::now() > deadline || !self.device.pids_of(&package).await.is_ok_and(|pids| pids.is_empty()) {
+                return Ok(started);
+            }
+            sleep(POLL).await;
+        }
+    }
+
     /// Runs an `am start -W` command.
-    pub(crate) async fn start(&self, am_start: Command) -> Result<Started> {
+    async fn start(&self, am_start: Command) -> Result<Started> {
         self.device.count_action();
         let output = self.device.run(am_start).await?;
         Started::parse(&(output.text() + "\n" + output.error_text())).unwrap_or_else(|| Err(output.failure("am start")))
@@ -181,6 +211,10 @@ pub(crate) fn ensure_survived(package: &str, crashes: &[Crash]) -> Result<()> {
         Err(Error::new(Code::AppCrashed, format!("{package} started and died.\n{crash}"))
             .with_hint("the frames show where; adb_crash_report has the whole stack"))
     })
+}
+
+fn owner(component: &str) -> &str {
+    component.split('/').next().unwrap_or_default()
 }
 
 fn is_component_of(package: &str, word: &str) -> bool {
@@ -237,7 +271,7 @@ impl Started {
         }
         value("Status:").or(value("Warning: Activity not started"))?;
         let launch_ms = value("TotalTime:").and_then(|time| time.parse().ok()).filter(|time| *time > 0);
-        Some(Ok(Self { component: value("Activity:").map(Into::into), launch_ms }))
+        Some(Ok(Self { component: value("Activity:").map(Into::into), launch_ms, replaced_by: None }))
     }
 }
 
@@ -245,6 +279,7 @@ impl fmt::Display for Started {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Started {}", self.component.as_deref().unwrap_or("an activity").escape_debug())?;
         self.launch_ms.iter().try_for_each(|time| write!(f, " in {time} ms"))?;
+        self.replaced_by.iter().try_for_each(|front| write!(f, ", but {} is in front", front.escape_debug()))?;
         f.write_str(".")
     }
 }
@@ -278,7 +313,10 @@ mod tests {
     fn words_in_a_link_are_not_taken_for_a_failure() {
         let output =
             "Starting: Intent { dat=x://Error: Permission Denial }\nStatus: ok\r\nActivity: a.b/.M\r\nTotalTime: 9";
-        assert_eq!(Started::parse(output), Some(Ok(Started { component: Some("a.b/.M".into()), launch_ms: Some(9) })));
+        assert_eq!(
+            Started::parse(output),
+            Some(Ok(Started { component: Some("a.b/.M".into()), launch_ms: Some(9), replaced_by: None }))
+        );
     }
 
     #[test]

@@ -29,9 +29,10 @@ impl Link {
 }
 
 impl Apps<'_> {
-    /// Asks Android to show `link`, and returns the activity that took it.
+    /// Asks Android to show `link`, and returns the activity that took it. If its app dies, the error is
+    /// `APP_CRASHED`.
     pub async fn open_url(&self, link: &Link) -> Result<Started> {
-        self.start(command!("am", "start", "-W", "-a", "android.intent.action.VIEW", "-d", link)).await
+        self.start_checked(command!("am", "start", "-W", "-a", "android.intent.action.VIEW", "-d", link), None).await
     }
 }
 

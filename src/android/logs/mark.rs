@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use super::{Buffer, Crash, Filter, Logs, Priority, Query, Time};
+use super::{Buffer, Crash, Filter, Logs, Needle, Priority, Query, Time};
 use crate::Result;
 
 /// Far more lines than the crash buffer holds.
@@ -31,6 +31,14 @@ impl Logs<'_> {
         Ok(crashes)
     }
 
+    /// The component that `am start` was last resolved to since `mark`.
+    pub(crate) async fn started_by_shell_since(&self, mark: &Mark) -> Result<Option<String>> {
+        let filter = Filter { since: Some(mark.clock.unix), text: Some(Needle::new("START u")), ..Filter::default() };
+        let query = Query { buffers: vec![Buffer::System], filter, ..Query::default() };
+        let entries = self.newest(query, mark.clock).await?.entries;
+        Ok(entries.iter().rev().find_map(|entry| started_by_shell(&entry.message)).map(Into::into))
+    }
+
     /// The crashes and ANRs that the log holds from `start` on.
     pub async fn crashes_from(&self, start: Time) -> Result<Vec<Crash>> {
         let since = Some(start.unix).filter(|since| !since.is_zero());
@@ -42,4 +50,24 @@ impl Logs<'_> {
 pub(super) fn reports(since: Option<Duration>) -> Query {
     let filter = Filter { since, priority: Priority::Error, ..Filter::default() };
     Query { buffers: vec![Buffer::Crash, Buffer::System], filter, package: None, limit: MOST_ENTRIES }
+}
+
+/// Reads `START u0 {act=.. cmp=package/class} from uid 2000`. The uid is 0 where adbd is root.
+fn started_by_shell(message: &str) -> Option<&str> {
+    let (intent, caller) = message.strip_prefix("START u")?.rsplit_once(" from uid ")?;
+    let component = intent.rsplit_once("cmp=")?.1.split([' ', '}']).next();
+    component.filter(|_| matches!(caller.split(' ').next(), Some("2000" | "0")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_start_by_the_shell_counts() {
+        let line = |uid| {
+            format!("START u0 {{dat=x://?cmp=c/d cmp=a.b/.M (has extras)}} with LAUNCH_MULTIPLE from uid {uid} (BAL)")
+        };
+        assert_eq!([started_by_shell(&line(2000)), started_by_shell(&line(10_123))], [Some("a.b/.M"), None]);
+    }
 }
