@@ -162,6 +162,12 @@ impl Error {
         self.hint.as_deref()
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn without_hint(mut self) -> Self {
+        self.hint = None;
+        self
+    }
+
     /// The command, service or feature that an `UNSUPPORTED` error found missing, if it is known.
     pub fn missing_capability(&self) -> Option<&str> {
         self.lack.as_ref().map(|lack| &*lack.capability)

@@ -138,7 +138,7 @@ impl Caller {
         let result = match result {
             _ if self.role != Role::Agent => result,
             Ok(reply) => Ok(results::within_limit(self, call.tool(), reply)),
-            Err(error) => Err(error.shortened(self.toolbox.settings.max_output)),
+            Err(error) => Err(self.toolbox.without_dead_end(error).shortened(self.toolbox.settings.max_output)),
         };
         Outcome { result, serial: call.serial() }
     }
@@ -171,6 +171,9 @@ impl Caller {
             };
         }
         let in_background = entry.spec.runs_in_background && take("run_in_background") == true;
+        if in_background && self.role == Role::Agent {
+            self.toolbox.ensure_jobs_are_readable()?;
+        }
         let handle = Handle::parse(&take("result_handle"), &take("result_handle_ttl"))?;
         let invocation = entry.parse(arguments.clone()).map_err(usage)?;
         let call = Call::new(self.clone(), entry.spec, device, front);
@@ -188,6 +191,8 @@ impl Caller {
             call.ensure_target().await?;
         } else if let Ok(result) = tokio::time::timeout(BECOMES_A_JOB, &mut work).await {
             return result;
+        } else if self.toolbox.ensure_jobs_are_readable().is_err() {
+            return work.await;
         }
         let id = self.jobs.adopt(&call, work, in_background)?;
         let text = format!("Running as {id}, with no result yet. Read it with adb_job_output {{\"jobId\":\"{id}\"}}.");

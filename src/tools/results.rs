@@ -140,11 +140,16 @@ pub(super) fn within_limit(caller: &Caller, tool: &str, mut reply: Reply) -> Rep
         None => "",
     };
 
+    let missing = whole[head.len()..whole.len() - tail.len()].chars().count();
+    if !caller.toolbox.offers("adb_result_get") {
+        reply.text = format!("{head}\n[{missing} characters left out: ask for less]{tail}");
+        return reply;
+    }
+
     let overflow = caller.state::<Overflow>();
     let (count, held) = &mut *overflow.0.lock();
     *count += 1;
     let (tool, name, offset) = (short(tool), format!("cut.{count}"), head.chars().count());
-    let missing = whole[head.len()..whole.len() - tail.len()].chars().count();
     let arguments = format!(r#"{{"tool":"{tool}","name":"{name}","offset":{offset}}}"#);
     reply.text = format!("{head}\n[{missing} characters left out: adb_result_get {arguments}]{tail}");
 

@@ -16,6 +16,8 @@ use super::{
 use crate::{Client, Code, Error, Result, TypeMap};
 
 const INSPECT: [&str; 3] = ["adb_devices", "adb_device_info", "adb_getprop"];
+/// Any call may become a job or have its answer cut, so these come with every toolset.
+const FOLLOW_UPS: [&str; 3] = ["adb_job_output", "adb_job_kill", "adb_result_get"];
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Toolbox {
@@ -92,7 +94,30 @@ impl Toolbox {
 
     /// The tools that a client is shown.
     pub fn listed(&self) -> impl Iterator<Item = &Entry> {
-        self.offered().filter(|entry| self.is_named(entry) || entry.spec.is_core && self.has_toolset("core"))
+        let has_core = self.has_toolset("core");
+        let reaches_unlisted = has_core && self.offers("adb_call");
+        self.offered().filter(move |entry| {
+            self.is_named(entry) || entry.spec.is_core && has_core || self.is_follow_up(entry) && !reaches_unlisted
+        })
+    }
+
+    /// Whether a tool can be called.
+    pub fn offers(&self, name: &str) -> bool {
+        self.offered().any(|entry| entry.spec.name == name)
+    }
+
+    /// Refuses to start a job whose result nobody could read.
+    pub fn ensure_jobs_are_readable(&self) -> Result<()> {
+        let refusal = || Error::new(Code::PolicyBlocked, "background jobs are switched off on this server");
+        self.offers("adb_job_output").then_some(()).ok_or_else(|| refusal().with_hint("leave out run_in_background"))
+    }
+
+    /// Drops advice to use a tool for jobs or results that cannot be called.
+    pub fn without_dead_end(&self, error: Error) -> Error {
+        let is_dead_end =
+            |word: &str| (word.starts_with("adb_job_") || word.starts_with("adb_result_")) && !self.offers(word);
+        let mut words = error.hint().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
+        if words.any(is_dead_end) { error.without_hint() } else { error }
     }
 
     /// A tool that may be called, or why it may not.
@@ -152,13 +177,17 @@ impl Toolbox {
             || self.has_toolset("inspect") && INSPECT.contains(&entry.spec.name)
     }
 
+    fn is_follow_up(&self, entry: &Entry) -> bool {
+        FOLLOW_UPS.contains(&entry.spec.name) && self.settings.toolsets.iter().any(|toolset| toolset != "inspect")
+    }
+
     fn withheld_by(&self, entry: &Entry) -> Option<&'static str> {
         if self.settings.deny.iter().any(|name| name == entry.spec.name) {
             Some("--deny")
         } else if self.settings.read_only && entry.spec.mildest != Effect::Read {
             Some("--read-only")
         } else {
-            (!self.has_toolset("core") && !self.is_named(entry)).then_some("--toolsets")
+            (!self.has_toolset("core") && !self.is_named(entry) && !self.is_follow_up(entry)).then_some("--toolsets")
         }
     }
 }

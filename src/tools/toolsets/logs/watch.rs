@@ -115,6 +115,9 @@ impl Tool for WatchCrash {
     const SPEC: Spec = Spec::new("adb_watch_crash", Effect::Read);
 
     async fn run(self, call: &Call) -> Result<Reply> {
+        if self.in_background && !call.is_from_operator() {
+            call.toolbox().ensure_jobs_are_readable()?;
+        }
         // Primed before the answer, so that a crash caused by the caller's next step is caught.
         let watch = call.device().await?.logs().watch_crashes(self.package_name.clone()).await?;
         if !self.in_background || call.is_from_operator() {
