@@ -137,7 +137,8 @@ impl Actor {
         self.device.within_timeout("reading", collect).await
     }
 
-    fn wrap(&self, command: Command) -> Result<Command> {
+    /// The command, as it is run with these rights.
+    pub(crate) fn wrap(&self, command: Command) -> Result<Command> {
         Ok(if self.is_daemon() { command } else { self.shell_command(command.text()?) })
     }
 }

@@ -7,6 +7,11 @@ use serde::Serialize;
 use super::logs::{Filter, LogEvent, LogStream, Needle, Start};
 use crate::{Code, Device, Result, command};
 
+/// A look that begins near the end, or with no time at all, is given this long.
+const SHORTEST_LOOK: Duration = Duration::from_secs(1);
+/// The same for the log, where a look never ends by itself.
+const SHORTEST_LISTEN: Duration = Duration::from_millis(250);
+
 /// What to wait for.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Condition {
@@ -38,7 +43,7 @@ pub struct Waited {
 }
 
 impl Condition {
-    /// Tries every `interval` until it holds or `limit` has passed. `device` is asked each time, so it may come late.
+    /// Tries every `interval` until it holds, and once more at `limit`. `device` is asked each time, so it may come late.
     pub async fn wait<F: Future<Output = Result<Device>>>(
         &self,
         device: impl Fn() -> F,
@@ -46,26 +51,26 @@ impl Condition {
         interval: Duration,
     ) -> Result<Waited> {
         let (began, mut attempts, mut reason) = (Instant::now(), 0, "the device has not answered".to_owned());
-        let wait = async {
-            loop {
-                attempts += 1;
-                let attempt = async { self.look(&device().await?, attempts, began.elapsed(), &mut reason).await };
-                match attempt.await {
-                    Ok(true) => return Ok(()),
-                    Ok(false) => {}
-                    Err(error)
-                        if error.is_outage()
-                            || matches!(error.code(), Code::DeviceUnauthorized | Code::CommandFailed) =>
-                    {
-                        reason = format!("{}: {}", error.code(), error.message());
-                    }
-                    Err(error) => return Err(error),
+        let left = || limit.saturating_sub(began.elapsed());
+        let shortest = if matches!(self, Self::Logged { .. }) { SHORTEST_LISTEN } else { SHORTEST_LOOK };
+        let matched = loop {
+            attempts += 1;
+            let attempt = async { self.look(&device().await?, attempts, began.elapsed(), &mut reason).await };
+            match tokio::time::timeout(left().max(shortest), attempt).await {
+                Ok(Ok(true)) => break true,
+                Ok(Ok(false)) | Err(_) => {}
+                Ok(Err(error))
+                    if error.is_outage() || matches!(error.code(), Code::DeviceUnauthorized | Code::CommandFailed) =>
+                {
+                    reason = format!("{}: {}", error.code(), error.message());
                 }
-                tokio::time::sleep(interval).await;
+                Ok(Err(error)) => return Err(error),
             }
+            if left().is_zero() {
+                break false;
+            }
+            tokio::time::sleep(interval.min(left())).await;
         };
-        // Even a limit of zero allows one look.
-        let matched = tokio::time::timeout(limit.max(interval), wait).await.ok().transpose()?.is_some();
         Ok(Waited { matched, waited_ms: began.elapsed().as_millis() as u64, attempts, reason })
     }
 

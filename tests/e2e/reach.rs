@@ -68,7 +68,15 @@ fn bad_devices_are_listed_with_their_next_step_and_hide_no_good_one() {
     asleep.faults().silent = true;
     let mut mcp = host.trusting_mcp();
     let list = mcp.ok("adb_devices", json!({}));
-    assert_has!(list, "3 devices", format!("{}: device, tcp", good.serial()), "android", "accept the debugging prompt");
+    assert_has!(
+        list,
+        "3 devices",
+        format!("{}: device, tcp", good.serial()),
+        ", product ",
+        ", id ",
+        "android",
+        "accept the debugging prompt"
+    );
     assert_has!(list, format!("{}: unauthorized", locked.serial()), format!("{}: offline", asleep.serial()));
     assert_has!(mcp.ok("adb_shell", json!({"command": "echo hi"})), "hi");
     assert!(locked.accept_prompt());

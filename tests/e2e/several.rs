@@ -48,7 +48,9 @@ fn devices_are_compared_check_by_check() {
     let checks = mcp.value("adb_multi_test", json!({"profile": "identity"}))["checks"].take();
     let verdict =
         |label| checks.as_array().unwrap().iter().find(|row| row["check"] == label).unwrap()["verdict"].clone();
-    assert_eq!(["model", "SDK", "RAM"].map(verdict), ["match", "differ", "error"]);
+    assert_eq!(["model", "SDK", "RAM", "SoC"].map(verdict), ["match", "differ", "error", "uncompared"]);
+    let alone = json!({"profile": "identity", "devices": [phones[0].serial()]});
+    assert_has!(mcp.ok("adb_multi_test", alone), "0 match", "only one device");
 
     let custom = json!({"commands": [{"label": "greeting", "command": "echo hi"}]});
     mcp.fails("adb_multi_test", custom.clone(), "APPROVAL_DENIED");

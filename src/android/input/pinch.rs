@@ -35,7 +35,7 @@ pub struct Pinch {
 }
 
 /// A way to pinch: by the touchscreen's node (usually needs root), by `monkey`, or by two swipes that an app may not
-/// take for one gesture. `Auto` takes the first that works.
+/// take for one gesture. `Auto` takes the first that works, and asks for root only if `monkey` fails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(description = ""))]
 #[serde(rename_all = "lowercase")]
@@ -74,7 +74,7 @@ struct Touchscreen {
 }
 
 #[derive(Default)]
-struct WritableTouchscreen(tokio::sync::OnceCell<Option<Touchscreen>>);
+struct KnownTouchscreen(tokio::sync::OnceCell<Option<Touchscreen>>);
 
 impl Input<'_> {
     /// Pinches, and returns the method that was used.
@@ -82,15 +82,23 @@ impl Input<'_> {
         use PinchMethod::*;
         let pinch = Pinch { steps: pinch.steps.clamp(1, 100), ..pinch };
         let allows = |method| [Auto, method].contains(&pinch.method);
-        if allows(Sendevent) && self.pinch_on_touchscreen(&pinch).await? {
+        if allows(Sendevent) && self.pinch_on_touchscreen(&pinch, false).await? {
             return Ok(Sendevent);
         }
         if allows(Monkey) && self.pinch_by_monkey(&pinch).await? {
             return Ok(Monkey);
         }
+        // Last, since asking for root may put a prompt on the screen.
+        if allows(Sendevent) {
+            match self.pinch_on_touchscreen(&pinch, true).await {
+                Ok(true) => return Ok(Sendevent),
+                Err(error) if error.code() != Code::RootRequired => return Err(error),
+                Err(error) if !allows(Swipe) => return Err(error.with_hint("use the method auto")),
+                _ => {}
+            }
+        }
         if !allows(Swipe) {
-            let cause =
-                if allows(Monkey) { "`monkey` ran no gesture" } else { "the shell may not write to a touchscreen" };
+            let cause = if allows(Monkey) { "`monkey` ran no gesture" } else { "no touchscreen can be written to" };
             return Err(Error::new(Code::Unsupported, cause).with_hint("use the method auto"));
         }
         let (from, to) = (pinch.fingers(0), pinch.fingers(pinch.steps));
@@ -98,14 +106,14 @@ impl Input<'_> {
         self.send(first.with("&", second).and(Command::script("wait $!")), pinch.duration).await.map(|()| Swipe)
     }
 
-    async fn pinch_on_touchscreen(&self, pinch: &Pinch) -> Result<bool> {
-        let known = self.device.session().await?.state::<WritableTouchscreen>();
-        let find = || async {
-            let listing = self.device.run(command!("getevent", "-p")).await?;
-            let Some(screen) = Touchscreen::find(&listing.text()) else { return Ok::<_, Error>(None) };
-            Ok((self.device.run(command!("test", "-w", screen.node)).await?.exit == 0).then_some(screen))
-        };
+    async fn pinch_on_touchscreen(&self, pinch: &Pinch, as_root: bool) -> Result<bool> {
+        let known = self.device.session().await?.state::<KnownTouchscreen>();
+        let find = async || self.device.run(command!("getevent", "-p")).await.map(|it| Touchscreen::find(&it.text()));
         let Some(screen) = known.0.get_or_try_init(find).await? else { return Ok(false) };
+        let actor = if as_root { self.device.as_root().await? } else { self.device.as_shell() };
+        if actor.run(command!("test", "-w", screen.node)).await?.exit != 0 {
+            return Ok(false);
+        }
         let (window, properties) = tokio::try_join!(self.device.window_state(), self.device.boot_properties())?;
         let (Some(size), Some(rotation)) = (window.size, window.rotation) else { return Ok(false) };
         // Each event begins with a `timeval`, which the kernel fills in.
@@ -123,9 +131,8 @@ impl Input<'_> {
         let gesture = (1..=pinch.steps).fold(frame(0), |line, step| line.and(pause.clone()).and(frame(step)));
         let lift = [0, 1].into_iter().flat_map(|finger| [(EV_ABS, SLOT, finger), (EV_ABS, TRACKING_ID, -1)]);
         let lift = write(lift.chain([(EV_KEY, BTN_TOUCH, 0)]).collect());
-        self.send(gesture.syntax("; status=$?").then(lift).syntax("; exit $status"), pinch.duration)
-            .await
-            .map(|()| true)
+        let line = actor.wrap(gesture.syntax("; status=$?").then(lift).syntax("; exit $status"))?;
+        self.send(line, pinch.duration).await.map(|()| true)
     }
 
     async fn pinch_by_monkey(&self, pinch: &Pinch) -> Result<bool> {

@@ -5,7 +5,7 @@ use std::{collections::VecDeque, time::Duration};
 use serde::Serialize;
 
 use super::{
-    AppFilter, Buffer, Entry, Filter, Logs, Record, Time,
+    AppFilter, Buffer, Entry, Filter, Logs, Priority, Record, Time,
     source::{Format, Source},
 };
 use crate::{Code, Command, Error, Result, android::PackageName, command};
@@ -20,7 +20,7 @@ pub struct Query {
     pub buffers: Vec<Buffer>,
     /// What to keep.
     pub filter: Filter,
-    /// Keeps only this app's messages and the reports about it, reading the system and crash buffers for those.
+    /// Keeps only this app's messages, and adds the crash and ANR reports about it from whichever buffer has them.
     pub package: Option<PackageName>,
     /// How many of the newest matches to return.
     pub limit: usize,
@@ -56,7 +56,6 @@ impl Logs<'_> {
             let app;
             (app, installed) = self.app_filter(package, clock).await?;
             query.filter.app = Some(app);
-            query.buffers.extend([Buffer::System, Buffer::Crash]);
         }
         let excerpt = self.device.repeat_if_lost(|| self.newest(query.clone(), clock)).await?;
         match &query.package {
@@ -76,7 +75,10 @@ impl Logs<'_> {
         if output.exit == 0 && is_silent { Ok(()) } else { Err(output.failure("logcat")) }
     }
 
-    pub(super) async fn newest(&self, Query { buffers, mut filter, limit, .. }: Query, clock: Time) -> Result<Excerpt> {
+    pub(super) async fn newest(&self, query: Query, clock: Time) -> Result<Excerpt> {
+        let Query { buffers: asked, mut filter, package, limit } = query;
+        let mut buffers = asked.clone();
+        buffers.extend(package.iter().flat_map(|_| [Buffer::System, Buffer::Crash]));
         let (events, texts): (Vec<_>, Vec<_>) =
             Buffer::ALL.into_iter().filter(|buffer| buffers.contains(buffer)).partition(|it| *it == Buffer::Events);
         let (mut entries, mut total) = (Vec::new(), 0);
@@ -85,7 +87,8 @@ impl Logs<'_> {
             // An app's earlier lines tell which processes are its own.
             let since = filter.since.filter(|_| filter.app.is_none());
             let keep = |record: Record| {
-                if filter.admits(&record) {
+                let is_wanted = || package.is_none() || is_report(&record) || is_from(&record, &asked, buffers);
+                if filter.admits(&record) && is_wanted() {
                     total += 1;
                     kept.push_back(record.to_entry(clock));
                     kept.drain(..kept.len().saturating_sub(limit));
@@ -159,4 +162,20 @@ impl Logs<'_> {
         while self.device.within_timeout("reading the log", source.read(&mut each)).await? {}
         Ok(())
     }
+}
+
+/// Whether a record about an app belongs to the report of a crash or an ANR.
+fn is_report(record: &Record) -> bool {
+    let is_reporter = matches!(record.tag, b"ActivityManager" | b"AndroidRuntime" | b"DEBUG" | b"libc");
+    record.buffer == Some(Buffer::Crash) || is_reporter && record.priority >= Priority::Error
+}
+
+/// Whether a record of the buffers that were `read` is from one that was `asked` for. The text form does not say.
+fn is_from(record: &Record, asked: &[Buffer], read: &[Buffer]) -> bool {
+    let may_be_in = |buffer: &Buffer| match record.buffer {
+        Some(own) => own == *buffer,
+        None if record.tag == b"ActivityManager" => *buffer == Buffer::System,
+        None => *buffer != Buffer::Crash,
+    };
+    read.iter().any(|buffer| asked.contains(buffer) && may_be_in(buffer))
 }

@@ -18,8 +18,14 @@ pub struct CrashWatch {
 }
 
 impl Logs<'_> {
-    /// Watches for crashes after this moment: of one app, or of any.
+    /// Watches for crashes after this moment: of one installed app, or of any.
     pub async fn watch_crashes(&self, package: Option<PackageName>) -> Result<CrashWatch> {
+        // "No crashes" for a misspelt name would mislead. A native process has no package.
+        if let Some(package) = &package
+            && self.device.pids_of(package).await?.is_empty()
+        {
+            self.device.apps().ensure_installed(package).await?;
+        }
         Ok(CrashWatch { device: self.device.clone(), package, mark: self.mark().await?, seen: HashSet::new() })
     }
 }

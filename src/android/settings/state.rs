@@ -63,6 +63,8 @@ pub struct Restored {
     pub restored: Vec<String>,
     /// Protected keys, and those that only record a radio's state.
     pub skipped: Vec<String>,
+    /// Keys that the snapshot lacks, which are left as they are.
+    pub added: Vec<String>,
     /// Each with its reason.
     pub failed: Unread,
 }
@@ -88,7 +90,7 @@ impl Settings<'_> {
         })
     }
 
-    /// Writes each setting of `saved` that differs in `present`. Settings that were added since are left alone.
+    /// Writes each setting of `saved` that differs in `present`. Settings that were added since are only listed.
     pub async fn restore(
         &self,
         saved: &State,
@@ -102,6 +104,8 @@ impl Settings<'_> {
         };
         let mut outcome = Restored::default();
         for (namespace, (saved, present)) in namespaces.iter().map(both).collect::<Result<Vec<_>>>()? {
+            let added = present.keys().filter(|key| !saved.contains_key(*key));
+            outcome.added.extend(added.map(|key| format!("{namespace}/{key}")));
             for (key, value) in saved.iter().filter(|(key, value)| present.get(*key) != Some(value)) {
                 let name = format!("{namespace}/{key}");
                 if is_protected(key) || Radio::recorded_in(key).is_some() {

@@ -46,7 +46,7 @@ pub struct Tapped {
 
 impl fmt::Display for Tapped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Tapped {}.", self.node.title())
+        write!(f, "Tapped {} at {},{}.", self.node.title(), self.point.x, self.point.y)
     }
 }
 

@@ -39,6 +39,9 @@ pub struct Waited {
     pub elapsed_ms: u64,
     /// The number of looks.
     pub polls: u32,
+    /// Of a wait for a stable screen: whether the last look differed from the one before, or failed.
+    #[serde(skip)]
+    pub changing: bool,
     /// The best match in the last snapshot.
     pub node: Option<Node>,
     /// The last snapshot.
@@ -60,12 +63,17 @@ impl Ui<'_> {
     /// Waits until `count` snapshots in a row look alike.
     pub async fn wait_until_stable(&self, count: u32, patience: impl Into<Patience>) -> Result<Waited> {
         let (mut last, mut run): (Option<Arc<Snapshot>>, u32) = (None, 0);
+        let mut changing = false;
         let is_stable = |now: Option<&Arc<Snapshot>>| {
-            run = if now.zip(last.as_ref()).is_some_and(|(now, last)| now.looks_like(last)) { run + 1 } else { 1 };
+            let alike = now.zip(last.as_ref()).map(|(now, last)| now.looks_like(last));
+            run = if alike == Some(true) { run + 1 } else { 1 };
+            // A tree that cannot be read is usually one that does not come to rest.
+            changing = now.is_none() || alike == Some(false);
             last = now.cloned();
             run >= count
         };
-        self.poll(patience.into(), is_stable).await
+        let waited = self.poll(patience.into(), is_stable).await?;
+        Ok(Waited { changing, ..waited })
     }
 
     /// Checks that something matches, or that nothing does, and returns the match.
@@ -89,6 +97,8 @@ impl Ui<'_> {
     async fn wait_until_present(&self, selector: &Selector, present: bool, patience: Patience) -> Result<Waited> {
         selector.check()?;
         let holds = |now: Option<&Arc<Snapshot>>| now.is_some_and(|now| now.find_all(selector).is_empty() != present);
+        // A pause that outlasts the wait would leave the first look as the only one.
+        let patience = Patience { poll: patience.poll.min(patience.timeout / 2), ..patience };
         let waited = self.poll(patience, holds).await?;
         Ok(Waited { node: waited.snapshot.find_best(selector).first().copied().cloned(), ..waited })
     }
@@ -116,7 +126,14 @@ impl Ui<'_> {
             (newest, polls) = (next, polls + 1);
         };
         let snapshot = last_good.map_or(newest, Ok)?;
-        Ok(Waited { matched, elapsed_ms: start.elapsed().as_millis() as u64, polls, node: None, snapshot })
+        Ok(Waited {
+            matched,
+            elapsed_ms: start.elapsed().as_millis() as u64,
+            polls,
+            changing: false,
+            node: None,
+            snapshot,
+        })
     }
 }
 

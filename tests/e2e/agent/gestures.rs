@@ -88,3 +88,20 @@ fn a_pinch_without_root_goes_through_monkey_and_keeps_the_rotation_lock() {
     pinch["method"] = "sendevent".into();
     mcp.fails("adb_input_pinch", pinch, "UNSUPPORTED");
 }
+
+#[test]
+fn a_pinch_on_the_touchscreen_uses_root_when_the_shell_may_not_write_to_it() {
+    use simulated_phone::Reply;
+    let (mut mcp, phone, _host) = start();
+    let axes = ["002f", "0035", "0036"].map(|axis| format!(" {axis}  : value 0, min 0, max 999,\n")).concat();
+    phone.reply("getevent -p", Reply::out(format!("add device 1: /dev/input/event3\n{axes}INPUT_PROP_DIRECT")));
+    let pinch = |method| json!({"cx": 180, "cy": 400, "startRadius": 50, "endRadius": 150, "method": method});
+    mcp.fails("adb_input_pinch", pinch("sendevent"), "ROOT_REQUIRED");
+    phone.reply("su", Reply::out("uid=0(root)\n"));
+    assert_has!(mcp.ok("adb_input_pinch", pinch("auto")), "through monkey");
+    assert_eq!(phone.count("su"), 0);
+    mcp.ok("adb_input_pinch", pinch("sendevent"));
+    let calls = phone.calls();
+    let gesture = calls.iter().rfind(|call| call[0] == "su").unwrap().join(" ");
+    assert_has!(gesture, "su 0 sh -c echo -ne", "/dev/input/event3");
+}

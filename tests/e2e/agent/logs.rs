@@ -68,3 +68,24 @@ fn a_section_of_a_crash_report_fails_alone() {
     mcp.fails("adb_crash_report", json!({"include": ["meminfo"]}), "ARGS_INVALID");
     mcp.fails("adb_crash_report", json!({"packageName": "crasher"}), "PACKAGE_NOT_FOUND");
 }
+
+#[test]
+fn only_reports_are_added_from_buffers_that_were_not_asked_for() {
+    for (api, as_text) in [(22, false), (34, false), (34, true)] {
+        let (mut mcp, phone, _host) = start_with(Phone::builder().api(api), &[]);
+        if as_text {
+            phone.reply("logcat -d -b system -b crash -B", Reply::out("a maker's notice, and no log\n"));
+        }
+        phone.model().launch(CRASHER);
+        phone.model().launch(NOTES);
+        phone.model().crash(NOTES, &Crash::Anr("Input dispatching timed out".into()));
+        for (package, report) in [(CRASHER, "FATAL EXCEPTION"), (NOTES, "ANR in")] {
+            for buffer in ["crash", "main", "system"] {
+                let log = mcp.ok("adb_logcat", json!({"packageName": package, "buffer": buffer}));
+                let has = [report, "Start proc", "Lifecycle:"].map(|text| log.contains(text));
+                assert_eq!(has, [true, buffer == "system", buffer == "main"], "{buffer}: {log}");
+            }
+        }
+        assert_eq!(phone.count("logcat -d -b system -b crash -v") > 0, as_text);
+    }
+}

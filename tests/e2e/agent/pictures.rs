@@ -21,7 +21,7 @@ fn a_tall_screen_is_shrunk_from_the_first_call_and_points_on_it_are_converted() 
     phone.model().physical_size = (1080, 2400);
     mcp.fails("adb_input", tap_image("1 1"), "ARGS_INVALID");
     let (text, picture) = png(&mut mcp, json!({}));
-    assert_has!(text, "Image 576x1280 of a 1080x2400 screen");
+    assert_has!(text, "Image 576x1280 of a 1080x2400 screen, ", " bytes.");
     assert_eq!((picture.width(), picture.height()), (576, 1280));
     mcp.ok("adb_input", tap_image("544 90"));
     assert_has!(mcp.fails("adb_input", tap_image("1020 170"), "ARGS_INVALID"), "outside the 576x1280 image");

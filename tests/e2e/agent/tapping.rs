@@ -5,6 +5,15 @@ use simulated_phone::{Crash, DumpFault, LAUNCHER, Model, Reply, TV_APP, USER, Vi
 use super::*;
 
 #[test]
+fn a_tap_says_where_it_landed() {
+    let (mut mcp, _phone, _host) = start_with(Phone::builder(), &["--structured"]);
+    login_form(&mut mcp);
+    let tapped = mcp.call("adb_tap_element", json!({"text": "Sign in"})).ok();
+    let point = &tapped.value["point"];
+    assert_has!(tapped.text, format!("\"Sign in\" at {},{}.", point["x"], point["y"]));
+}
+
+#[test]
 fn a_screen_that_changed_after_the_look_is_not_tapped() {
     let (mut mcp, phone, _host) = start();
     let row = ref_of(&notes(&mut mcp), "\"Note 3\"");

@@ -81,6 +81,8 @@ fn a_wait_ends_with_the_screen_and_running_out_of_time_is_no_error() {
     assert_has!(mcp.ok("adb_wait_element", leaves), "Gone", LAUNCHER);
 
     assert_has!(mcp.ok("adb_wait_stable", json!({"pollMs": 200})), "Stable after", LAUNCHER);
+    let hurried = json!({"timeoutMs": 1000, "stableCount": 10});
+    assert_has!(mcp.ok("adb_wait_stable", hurried), "not seen changing, but 10 equal looks did not fit");
     let timer = |model: &Model| View::label(&format!("{:?}", model.now()), model.bounds());
     phone.model().open(Window::new(NOTES, ".Timer", timer));
     assert_eq!(mcp.value("adb_wait_stable", json!({"timeoutMs": 1000}))["matched"], false);

@@ -111,3 +111,14 @@ fn a_patrol_names_its_issues_and_what_is_new() {
         json!({"issues/1": "totalPssKb rose from 48000 to 72000", "issues/2": "the battery is at 9%", "sinceLast/verdictBefore": "ok"}),
     );
 }
+
+#[test]
+fn a_wait_ends_with_a_last_look_however_long_its_interval() {
+    let (mut mcp, phone, _host) = start();
+    let wait = json!({"condition": "process", "pattern": "absent", "timeoutMs": 300, "intervalMs": 300_000});
+    holds(mcp.value("adb_wait_for", wait), json!({"matched": false}));
+    phone.model().force_stop(NOTES);
+    phone.after("ps", |model| model.launch(NOTES));
+    let wait = json!({"condition": "process", "pattern": NOTES, "timeoutMs": 2000, "intervalMs": 300_000});
+    holds(mcp.value("adb_wait_for", wait), json!({"matched": true, "attempts": 2}));
+}

@@ -29,6 +29,9 @@ fn a_watcher_keeps_what_is_unread_until_it_is_polled() {
 fn a_crash_watch_reports_each_new_crash_and_no_old_one() {
     let (mut mcp, phone, _host) = start();
     phone.model().launch(CRASHER);
+    let of = |package| json!({"packageName": package, "timeoutMs": 1});
+    mcp.fails("adb_watch_crash", of("com.example.crahser"), "PACKAGE_NOT_FOUND");
+    holds(mcp.value("adb_watch_crash", of(CRASHER)), json!({"matched": false}));
     holds(mcp.value("adb_watch_crash", json!({"timeoutMs": 1})), json!({"matched": false, "reason": "timeout"}));
     let job = mcp.value("adb_watch_crash", json!({"run_in_background": true, "intervalMs": 250}))["jobId"].take();
     for _ in 0..2 {

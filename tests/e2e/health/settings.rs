@@ -120,10 +120,14 @@ fn a_snapshot_is_compared_and_restored_but_for_protected_keys() {
     let path = mcp.value("adb_snapshot_capture", json!({"name": "../clean"}))["path"].take();
     set("2");
     assert_has!(mcp.ok("adb_snapshot_compare", json!({"snapshotPath": path})), "2 differences", "global\tscale\t1\t2");
+    phone.model().settings.insert("global/new".into(), "1".into());
     for (dry_run, after) in [(true, "2"), (false, "1")] {
         let outcome = mcp.value("adb_snapshot_restore_settings", json!({"snapshotPath": path, "dryRun": dry_run}));
         assert_eq!(outcome["backup"].is_null(), dry_run);
-        holds(outcome, json!({"restored": ["global/scale"], "skipped": ["global/adb_enabled"]}));
+        holds(
+            outcome,
+            json!({"restored": ["global/scale"], "skipped": ["global/adb_enabled"], "added": ["global/new"]}),
+        );
         assert_eq!(phone.model().setting("global/scale"), after);
     }
     let other = host.write("other.json", include_str!("../../../fixtures/store/snapshot.json"));

@@ -73,6 +73,8 @@ fn a_project_root_outside_the_operators_is_approved_folder_by_folder() {
     let [one, other] =
         ["one", "other"].map(|name| script(&host.home().join(name).join("gradlew"), "echo ran").with_file_name(""));
     let mut mcp = host.mcp(&["--allow", "adb_gradle"]);
+    let root = host.mcp(&["--toolsets=build"]).tools().into_iter().find(|tool| tool["name"] == "adb_set_project_root");
+    assert_ne!(root.unwrap()["annotations"]["destructiveHint"], false);
     mcp.ok("adb_set_project_root", json!({"projectPath": host.project().join("inner")}));
     mcp.fails("adb_set_project_root", json!({"projectPath": host.project().join("inner/.git")}), "APPROVAL_DENIED");
     mcp.fails("adb_set_project_root", json!({"projectPath": host.home()}), "PATH_NOT_ALLOWED");

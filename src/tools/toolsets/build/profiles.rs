@@ -54,7 +54,7 @@ fn needs_approval(call: &Call, folder: &Path) -> bool {
 }
 
 impl Tool for SetProjectRoot {
-    const SPEC: Spec = Spec::new("adb_set_project_root", Effect::Write).without_device();
+    const SPEC: Spec = Spec::new("adb_set_project_root", Effect::Destructive).or_just(Effect::Write).without_device();
 
     async fn intent(&self, call: &Call) -> Result<Intent> {
         let folder = self.folder(call)?;

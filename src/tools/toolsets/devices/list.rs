@@ -49,6 +49,8 @@ impl Tool for Devices {
 
 fn line(info: &DeviceInfo, is_selected: bool, probed: &Result<Capabilities>) -> String {
     let mut parts = vec![info.state.to_string(), info.kind.to_string(), info.model.clone()];
+    parts.extend((!info.product.is_empty()).then(|| format!("product {}", info.product)));
+    parts.extend(info.transport_id.map(|id| format!("id {id}")));
     parts.extend(is_selected.then(|| "selected".into()));
     match probed {
         Ok(found) => {

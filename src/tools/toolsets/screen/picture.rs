@@ -183,8 +183,11 @@ impl Shot {
             Some(_) => self.warning(),
             None => " To touch a point of it, give adb_input space=image.".into(),
         };
-        let text =
-            format!("Image {}x{} of {part}a {}x{} screen.{next}{more}", picture.0, picture.1, captured.0, captured.1);
+        let ((width, height), bytes) = (picture, image.bytes.len());
+        let text = format!(
+            "Image {width}x{height} of {part}a {}x{} screen, {bytes} bytes.{next}{more}",
+            captured.0, captured.1
+        );
         (value["width"], value["height"], value["bytes"]) =
             (picture.0.into(), picture.1.into(), image.bytes.len().into());
         (value["screenWidth"], value["screenHeight"], value["blank"]) =

@@ -68,10 +68,17 @@ impl Tool for WaitStable {
         let patience = patience(self.timeout_ms, self.poll_ms);
         let waited = call.device().await?.ui().wait_until_stable(self.stable_count, patience).await?;
         call.shows(Some(&waited.snapshot)).await?;
-        let verdict = if waited.matched { "Stable" } else { "Timed out: still changing" };
+        let verdict = match (waited.matched, waited.changing) {
+            (true, _) => "Stable".into(),
+            (false, true) => "Timed out: still changing".into(),
+            (false, false) => {
+                format!("Timed out: not seen changing, but {} equal looks did not fit", self.stable_count)
+            }
+        };
         let text = format!("{verdict} after {} ms.\n{}", waited.elapsed_ms, waited.snapshot);
         let value = json!({
             "matched": waited.matched, "elapsedMs": waited.elapsed_ms, "polls": waited.polls, "screen": waited.snapshot,
+            "changing": waited.changing,
         });
         Ok(Reply::new(text, value).attention_if(!waited.matched))
     }

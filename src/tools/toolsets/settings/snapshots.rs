@@ -102,8 +102,11 @@ impl Tool for Restore {
             None => error,
         })?;
         let verb = if self.dry_run { "Would restore" } else { "Restored" };
-        let verdict =
+        let mut verdict =
             format!("{verb} {}; {} failed", counted(outcome.restored.len(), "setting"), outcome.failed.0.len());
+        if !outcome.added.is_empty() {
+            verdict += &format!("; {} added since and left in place", outcome.added.len());
+        }
         let mut value = json!(outcome);
         (value["dryRun"], value["backup"]) = (self.dry_run.into(), json!(backup));
         Ok(Reply::facts(verdict, value).failed_if(!outcome.failed.is_empty(), Code::VerifyFailed))

@@ -132,12 +132,15 @@ impl Tool for MultiTest {
         let custom = self.commands.iter().map(|check| &*check.label);
         let mut labels: Vec<&str> = self.profile.into_iter().flat_map(Profile::labels).collect();
         labels.extend(custom);
-        let mut totals = BTreeMap::from([("differ", 0), ("error", 0), ("match", 0)]);
+        let mut totals = BTreeMap::from([("differ", 0), ("error", 0), ("match", 0), ("uncompared", 0)]);
         let mut check = |(index, label): (usize, &str)| {
             let readings: Vec<_> =
                 results.0.iter().map(|(_, all)| all.as_ref().and_then(|all| all[index].as_ref())).collect();
             let verdict = match readings.iter().any(Result::is_err) {
                 true => "error",
+                false if readings.len() < 2 || readings.iter().all(|reading| matches!(reading, Ok(None))) => {
+                    "uncompared"
+                }
                 false if readings.iter().all(|reading| *reading == readings[0]) => "match",
                 false => "differ",
             };
@@ -150,7 +153,11 @@ impl Tool for MultiTest {
             row
         };
         let checks: Vec<_> = labels.into_iter().enumerate().map(&mut check).collect();
-        let verdict = format!("{} match, {} differ, {} error", totals["match"], totals["differ"], totals["error"]);
+        let mut verdict = format!("{} match, {} differ, {} error", totals["match"], totals["differ"], totals["error"]);
+        if let count @ 1.. = totals["uncompared"] {
+            let why = if results.0.len() < 2 { "there is only one device" } else { "no device has a value" };
+            verdict += &format!(", {count} uncompared: {why}");
+        }
         let text = Reply::facts(verdict, json!({"checks": checks})).text;
         Ok(results.reply(text, json!({"totals": totals, "checks": checks})))
     }
