@@ -7,6 +7,7 @@ from typing import Any
 from . import inputs
 from .bench import Bench, megabytes, row
 from .mcp import Server
+from .streams import stand_in
 
 CALLS = 100_000
 FILE = "/sdcard/Download/soak"
@@ -36,6 +37,7 @@ SELDOM: list[tuple[str, dict[str, Any]]] = [
 def soak(bench: Bench) -> None:
     """Takes several minutes."""
     (bench.device / "device/window.xml").write_text(inputs.ui_tree(100))
+    stand_in(bench, "logcat", 'case " $* " in *" -d "*) ;; *) exec sleep 1000 ;; esac')
     (bench.home / "project").mkdir(exist_ok=True)
     calls = itertools.cycle(OFTEN * 25 + SELDOM)
     readings = []
