@@ -80,7 +80,7 @@ impl ServerHandler for Server {
         };
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("adbwire", env!("CARGO_PKG_VERSION")))
-            .with_instructions(instructions())
+            .with_instructions(instructions(&self.caller().toolbox))
     }
 
     async fn list_tools(
@@ -153,10 +153,15 @@ impl ServerHandler for Server {
     }
 }
 
-fn instructions() -> String {
+/// Without the sentences that name a tool which this server withholds.
+fn instructions(toolbox: &crate::tools::Toolbox) -> String {
+    let sentences = INSTRUCTIONS.split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));
+    let text: String = sentences
+        .map(|it| if toolbox.withheld_in(it).next().is_none() { it } else { &it[it.trim_end_matches('\n').len()..] })
+        .collect();
     match crate::tools::secret_names().join(", ") {
-        names if names.is_empty() => INSTRUCTIONS.trim_end().into(),
-        names => format!("{INSTRUCTIONS}\nSecrets: {}", crate::first_chars(&names, 300)),
+        names if names.is_empty() => text.trim_end().into(),
+        names => format!("{text}\nSecrets: {}", crate::first_chars(&names, 300)),
     }
 }
 

@@ -16,8 +16,6 @@ use super::{
 use crate::{Client, Code, Error, Result, TypeMap};
 
 const INSPECT: [&str; 3] = ["adb_devices", "adb_device_info", "adb_getprop"];
-/// Any call may become a job or have its answer cut, so these come with every toolset.
-const FOLLOW_UPS: [&str; 3] = ["adb_job_output", "adb_job_kill", "adb_result_get"];
 const EXIT_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Toolbox {
@@ -94,11 +92,7 @@ impl Toolbox {
 
     /// The tools that a client is shown.
     pub fn listed(&self) -> impl Iterator<Item = &Entry> {
-        let has_core = self.has_toolset("core");
-        let reaches_unlisted = has_core && self.offers("adb_call");
-        self.offered().filter(move |entry| {
-            self.is_named(entry) || entry.spec.is_core && has_core || self.is_follow_up(entry) && !reaches_unlisted
-        })
+        self.offered().filter(|entry| self.is_named(entry) || entry.spec.is_core && self.has_toolset("core"))
     }
 
     /// Whether a tool can be called.
@@ -114,10 +108,15 @@ impl Toolbox {
 
     /// Drops advice to use a tool for jobs or results that cannot be called.
     pub fn without_dead_end(&self, error: Error) -> Error {
-        let is_dead_end =
-            |word: &str| (word.starts_with("adb_job_") || word.starts_with("adb_result_")) && !self.offers(word);
-        let mut words = error.hint().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
-        if words.any(is_dead_end) { error.without_hint() } else { error }
+        let is_follow_up = |tool: &str| tool.starts_with("adb_job_") || tool.starts_with("adb_result_");
+        let is_dead_end = self.withheld_in(error.hint().unwrap_or_default()).any(is_follow_up);
+        if is_dead_end { error.without_hint() } else { error }
+    }
+
+    /// The tools that `text` names and that cannot be called.
+    pub fn withheld_in<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.filter(|word| word.starts_with("adb_") && !self.offers(word))
     }
 
     /// A tool that may be called, or why it may not.
@@ -177,17 +176,13 @@ impl Toolbox {
             || self.has_toolset("inspect") && INSPECT.contains(&entry.spec.name)
     }
 
-    fn is_follow_up(&self, entry: &Entry) -> bool {
-        FOLLOW_UPS.contains(&entry.spec.name) && self.settings.toolsets.iter().any(|toolset| toolset != "inspect")
-    }
-
     fn withheld_by(&self, entry: &Entry) -> Option<&'static str> {
         if self.settings.deny.iter().any(|name| name == entry.spec.name) {
             Some("--deny")
         } else if self.settings.read_only && entry.spec.mildest != Effect::Read {
             Some("--read-only")
         } else {
-            (!self.has_toolset("core") && !self.is_named(entry) && !self.is_follow_up(entry)).then_some("--toolsets")
+            (!self.has_toolset("core") && !self.is_named(entry)).then_some("--toolsets")
         }
     }
 }

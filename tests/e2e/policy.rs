@@ -169,19 +169,18 @@ fn jobs_and_cut_answers_point_only_to_tools_that_can_be_called() {
     (0..100).for_each(|line| phone.model().log(simulated_phone::NOTES, 'I', "Long", &format!("line {line}")));
     let watch = json!({"run_in_background": true});
 
-    let mut some = host.mcp(&["--toolsets=logs", "--max-output=500"]);
-    let listed = names(&mut some);
-    assert!(["adb_job_output", "adb_job_kill", "adb_result_get"].iter().all(|name| listed.contains(&name.to_string())));
+    let mut some = host.mcp(&["--toolsets=logs,server", "--deny=adb_job_list", "--max-output=500"]);
     assert_has!(some.ok("adb_logcat", json!({})), "left out: adb_result_get");
     assert_has!(some.ok("adb_result_get", json!({"tool": "logcat", "name": "cut.1"})), "line 1");
     assert_has!(some.ok("adb_watch_crash", watch.clone()), "adb_job_output");
     assert_has!(some.ok("adb_job_kill", json!({"jobId": "all"})), "1 job ended");
     assert!(!some.fails("adb_job_output", json!({"jobId": "job_9"}), "NOT_FOUND").contains("adb_job_list"));
 
-    let mut denied = host.mcp(&["--deny=adb_job_output,adb_result_get", "--max-output=500"]);
+    let mut denied = Mcp::spawn(host.command(&["mcp", "--toolsets=logs", "--max-output=500"]));
+    let instructions = denied.initialize("2025-11-25", json!({}))["instructions"].to_string();
+    assert!(instructions.contains("adb_logcat") && !instructions.contains("adb_call"), "{instructions}");
     assert_has!(denied.ok("adb_logcat", json!({})), "left out: ask for less]");
     for tool in ["adb_watch_crash", "adb_bugreport"] {
         assert!(!denied.fails(tool, watch.clone(), "POLICY_BLOCKED").contains("adb_job"));
     }
-    assert_has!(denied.ok("adb_job_list", json!({})), "0 jobs");
 }
