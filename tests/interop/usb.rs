@@ -55,7 +55,7 @@ fn super_speed_carries_every_size() {
 }
 
 #[test]
-fn high_speed_carries_every_size_and_recovers_from_a_replug_and_a_killed_client() {
+fn high_speed_carries_every_size_and_recovers_from_a_replug_a_halt_and_a_killed_client() {
     in_usb_vm("high", || {
         with_client(async |host, client| {
             sizes_around_the_packet_size_survive(host, client, 512).await;
@@ -76,11 +76,18 @@ fn high_speed_carries_every_size_and_recovers_from_a_replug_and_a_killed_client(
             client.close().await;
 
             // What a client that is killed while sending leaves behind: a header, and no payload.
-            Ran::of(&mut python(host, "die_in_mid_packet.py")).ok();
+            Ran::of(python(host, "spoil_usb.py").arg("half-packet")).ok();
             assert_eq!(device.shell("echo cured").await.unwrap().text(), "cured\n");
             client.close().await;
 
-            // And the real thing, wherever in a packet the signal falls.
+            // A halted endpoint, as a transfer error leaves one.
+            for endpoint in ["in", "out"] {
+                Ran::of(python(host, "spoil_usb.py").args(["halt", endpoint])).ok();
+                assert_eq!(device.shell("echo cleared").await.unwrap().text(), "cleared\n", "{endpoint}");
+                client.close().await;
+            }
+
+            // A client that really is killed, wherever in a packet the signal falls.
             std::fs::write("/run/tmp/pushed", "old").unwrap();
             let big = host.write("big", noise(1 << 20).repeat(48));
             let mut pushing =
@@ -105,10 +112,19 @@ fn one_interface_serves_every_program() {
 
         // A user with no udev rule is not told to look for a prompt.
         std::fs::copy(PROGRAM, "/run/adbwire").unwrap();
-        std::fs::set_permissions(host.home(), PermissionsExt::from_mode(0o755)).unwrap();
+        std::fs::set_permissions(host.home(), PermissionsExt::from_mode(0o777)).unwrap();
         let denied = Ran::of(host.program("/run/adbwire").args(["--transport", "direct", "devices"]).uid(65534));
         assert_has!(denied.stdout, "usbvm\tno permissions");
         assert_has!(denied.stderr, r#"SUBSYSTEM=="usb", ATTR{idVendor}=="18d1""#);
+
+        // Nor when it is an ADB server that may not open the device. It lists only what it may read, as udev allows.
+        Ran::of(Command::new("sh").args(["-c", "chmod 644 /dev/bus/usb/*/*"])).ok();
+        Ran::of(adb(&host, &["start-server"]).uid(65534)).ok();
+        eventually("it lists the device", || Ran::of(&mut adb(&host, &["devices"])).stdout.contains("no permissions"));
+        let listed = host.run(&["devices"]);
+        assert_has!(listed.stdout, "usbvm\tno permissions");
+        assert_has!(listed.stderr, r#"SUBSYSTEM=="usb", ATTR{idVendor}=="18d1""#);
+        Ran::of(&mut adb(&host, &["kill-server"])).ok();
 
         // A stock server holds the interface.
         Ran::of(&mut adb(&host, &["wait-for-device"])).ok();
