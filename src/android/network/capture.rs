@@ -51,7 +51,11 @@ impl Network<'_> {
                 let pid = said.text().split_once('\n').and_then(|(pid, _)| pid.trim().parse().ok());
                 match pid.filter(|_| [said.text(), said.error_text()].iter().any(|it| it.contains("listening on"))) {
                     Some(pid) => return Ok(pid),
-                    None if has_ended => return Err(said.failure("tcpdump")),
+                    None if has_ended => {
+                        // The pid is ours, and no reason.
+                        said.stdout.drain(..pid.and(memchr::memchr(b'\n', &said.stdout)).unwrap_or(0));
+                        return Err(said.failure("tcpdump"));
+                    }
                     None => {}
                 }
             }

@@ -52,6 +52,8 @@ fn a_capture_is_removed_only_after_it_was_fetched() {
     let (mut mcp, phone, _host) = start();
     mcp.fails("adb_tcpdump_start", json!({}), "ROOT_REQUIRED");
     phone.files().as_root = true;
+    phone.reply("tcpdump", Reply::err("", 1));
+    assert_has!(mcp.fails("adb_tcpdump_start", json!({}), "COMMAND_FAILED"), "exited 1 and gave no reason");
     phone.reply("tcpdump", Reply::err("tcpdump: syntax error in filter expression", 1));
     assert_has!(mcp.fails("adb_tcpdump_start", json!({"filter": "-z; x"}), "COMMAND_FAILED"), "syntax error");
     assert!(phone.calls().iter().any(|words| words.ends_with(&["--".into(), "-z; x".into()])));
