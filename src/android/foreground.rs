@@ -48,8 +48,7 @@ impl Device {
 
     /// `Awake`, `Asleep`, `Dozing` or `Dreaming`, if the device says.
     pub async fn wakefulness(&self) -> Result<Option<String>> {
-        let power = self.query(command!("dumpsys", "power")).await?;
-        Ok(power.split_whitespace().find_map(|word| word.strip_prefix("mWakefulness=")).map(Into::into))
+        Ok(wakefulness(&self.query(command!("dumpsys", "power")).await?).map(Into::into))
     }
 
     /// Reads the display's size and density.
@@ -104,6 +103,10 @@ impl ScreenSize {
     }
 }
 
+fn wakefulness(power: &str) -> Option<&str> {
+    power.split_whitespace().find_map(|word| word.strip_prefix("mWakefulness="))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -125,5 +128,13 @@ mod tests {
             "Physical size: 1080x2400\r\nOverride size: 720x1600\r\nPhysical density: 420\nOverride density: 320";
         let screen = ScreenSize::parse(text).unwrap();
         assert_eq!((screen.size(), screen.width_dp()), ((720, 1600), 360));
+    }
+
+    #[test]
+    fn real_power_dumps_give_their_wakefulness() {
+        for (file, dump) in crate::corpus("dumpsys-power") {
+            let expected = crate::expected("dumpsys-power", &file);
+            assert_eq!(wakefulness(&String::from_utf8_lossy(&dump)), Some(&*expected["wakefulness"]), "{file}");
+        }
     }
 }

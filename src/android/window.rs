@@ -238,7 +238,8 @@ WINDOW MANAGER WINDOWS (dumpsys window windows)
         for (name, dump) in crate::corpus("dumpsys-window") {
             let dump = String::from_utf8_lossy(&dump);
             let state = WindowState::parse(&dump);
-            assert_eq!(state.focus.is_some(), dump.contains("mCurrentFocus"), "{name}");
+            let expected = crate::expected("dumpsys-window", &name);
+            assert_eq!(state.focus.as_ref().map(|focus| &focus.title), expected.get("focused_window"), "{name}");
             assert!(
                 state.focus.as_ref().is_none_or(|focus| focus.app() == focus.package.as_deref() && !focus.is_dialog)
             );

@@ -101,7 +101,7 @@ impl Input<'_> {
     pub async fn hide_keyboard(&self) -> Result<bool> {
         let (window, service) =
             tokio::try_join!(self.device.window_state(), self.device.query(command!("dumpsys", "input_method")))?;
-        let shown = window.keyboard.is_some() && !service.contains("mInputShown=false");
+        let shown = window.keyboard.is_some() && is_input_shown(&service) != Some(false);
         if shown {
             self.press(&[Key::BACK]).await?;
         }
@@ -138,6 +138,12 @@ impl Input<'_> {
     }
 }
 
+/// Reads `dumpsys input_method`.
+fn is_input_shown(dump: &str) -> Option<bool> {
+    let said = dump.split_whitespace().filter_map(|word| word.strip_prefix("mInputShown=")?.parse().ok());
+    said.reduce(|a, b| a && b)
+}
+
 fn tap(at: Point) -> Command {
     command!("input", "tap", at.x, at.y)
 }
@@ -152,4 +158,15 @@ fn key_events(keys: &[Key]) -> Command {
 
 fn sleep(duration: Duration) -> Command {
     command!("sleep", duration.as_secs_f64())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn real_dumps_say_whether_the_keyboard_is_shown() {
+        for (file, dump) in crate::corpus("dumpsys-input_method") {
+            let expected = crate::expected("dumpsys-input_method", &file)["input_shown"].parse().unwrap();
+            assert_eq!(super::is_input_shown(&String::from_utf8_lossy(&dump)), Some(expected), "{file}");
+        }
+    }
 }

@@ -106,10 +106,20 @@ mod tests {
                 let (body, expected) = (String::from_utf8_lossy(&body), crate::expected(kind, &name));
                 let Some(cause) = expected.get("signal").or(expected.get("exception")) else {
                     assert_eq!(body.lines().filter_map(heading).count().to_string(), expected["entry_count"]);
+                    assert_eq!(body.lines().find_map(heading).unwrap().1, expected["first_entry_tag"]);
                     continue;
                 };
                 assert_eq!(entry(&body).process.as_ref(), expected.get("process"), "{name}");
-                assert!(entry(&body).excerpt.concat().contains(cause), "{name}");
+                let excerpt = entry(&body).excerpt.concat();
+                assert!(excerpt.contains(cause), "{name}");
+                assert!(expected.get("fault_addr").is_none_or(|address| excerpt.contains(address)), "{name}");
+            }
+        }
+        for (name, trace) in crate::corpus("anr") {
+            if let Some(state) = crate::expected("anr", &name).get("first_main_thread_state") {
+                let excerpt = entry(&String::from_utf8_lossy(&trace)).excerpt;
+                let main = excerpt.iter().find(|line| line.starts_with("\"main\" "));
+                assert!(main.is_some_and(|line| line.ends_with(state)), "{name}: {excerpt:?}");
             }
         }
         if let Some(trace) = crate::corpus("anr").get("app-main-blocked.txt") {

@@ -148,7 +148,12 @@ mod tests {
     #[test]
     fn real_screens_fit_the_default_budget_at_full_height() {
         for (file, content) in crate::corpus("screenshot") {
-            let encoded = Frame::from_png(&content).unwrap().encode_within(ImageFormat::Jpeg, 1280, 500_000);
+            let (frame, expected) = (Frame::from_png(&content).unwrap(), crate::expected("screenshot", &file));
+            assert_eq!(
+                [frame.width(), frame.height()],
+                ["width", "height"].map(|it| expected[it].parse::<u32>().unwrap())
+            );
+            let encoded = frame.encode_within(ImageFormat::Jpeg, 1280, 500_000);
             assert_eq!(encoded.width.max(encoded.height), 1280, "{file}");
         }
     }

@@ -193,8 +193,17 @@ e9 item "Home" selected"#;
                 assert_eq!(name, "miui-devtty-error-only.txt");
                 continue;
             };
-            let text = snapshot.to_string();
-            for node in snapshot.nodes() {
+            let (text, nodes) = (snapshot.to_string(), snapshot.nodes());
+            let expected = crate::expected("uiautomator", &name);
+            let counts = [nodes.len(), nodes.iter().filter(|node| node.clickable).count()];
+            assert_eq!(
+                counts,
+                ["node_count", "clickable_count"].map(|it| expected[it].parse::<usize>().unwrap()),
+                "{name}"
+            );
+            assert_eq!(nodes[0].package, expected["root_package"], "{name}");
+            assert_eq!(Some(nodes[0].bounds), crate::android::Bounds::parse(&expected["root_bounds"]), "{name}");
+            for node in nodes {
                 let acts = node.clickable || node.long_clickable || node.scrollable || node.checked.is_some();
                 assert!(!acts || node.reference.is_some(), "{name}: {node:?}");
                 assert!(node.reference.is_none_or(|reference| text.contains(&format!("{reference} "))));
