@@ -41,9 +41,9 @@ impl Client {
     ///
     /// `which` is a serial, an address, or a host with whatever ports it has. A running server drops them too.
     pub async fn disconnect(&self, which: Option<&str>) -> Result<Vec<String>> {
-        let wanted = which.and_then(|which| Address::parse(which, 1).ok());
-        let is_wanted = |address: &str| match (&wanted, address.parse::<Address>()) {
-            (Some(wanted), Ok(address)) => wanted.host == address.host && [1, address.port].contains(&wanted.port),
+        // A host without a port stands for each of its ports.
+        let is_wanted = |address: &str| match (which, address.parse::<Address>()) {
+            (Some(which), Ok(address)) => Address::parse(which, address.port).is_ok_and(|wanted| wanted == address),
             _ => false,
         };
         let remembered = self.ways.remembered.all()?;

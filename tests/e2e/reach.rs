@@ -29,6 +29,15 @@ fn a_connected_device_is_remembered_until_it_is_disconnected() {
 }
 
 #[test]
+fn disconnecting_a_port_leaves_the_hosts_others_and_a_host_leaves_none() {
+    let (host, phones) = (Host::new(), [Phone::start(), Phone::start()]);
+    phones.iter().for_each(|phone| drop(host.run(&["connect", &phone.serial()]).ok()));
+    let mut mcp = host.trusting_mcp();
+    mcp.fails("adb_disconnect", json!({"host": "127.0.0.1:1"}), "DEVICE_NOT_FOUND");
+    assert_has!(mcp.ok("adb_disconnect", json!({"host": "127.0.0.1"})), phones[0].serial(), phones[1].serial());
+}
+
+#[test]
 fn records_of_the_first_release_are_read_and_a_damaged_file_is_kept() {
     let (host, phone) = (Host::new(), Phone::start());
     let file = host.data().join("devices.json");
@@ -188,6 +197,20 @@ fn a_scan_counts_only_ports_that_answer_as_adbd_and_shows_no_prompt() {
     let connected = mcp.ok("adb_network_auto_connect", json!({"ipRange": "127.0.0.1", "port": ports[0]}));
     assert_has!(connected, format!("{}: unauthorized", phone.serial()));
     mcp.fails("adb_network_scan", json!({"ipRange": "tv.invalid"}), "ARGS_INVALID");
+}
+
+#[test]
+fn a_scan_that_connects_to_nothing_says_so_first_and_is_no_success() {
+    let (host, willing, locked) = (Host::new(), Phone::start(), Phone::builder().require_key().start());
+    let scan = |range, port: u16| {
+        host.run(&["tool", "adb_network_auto_connect", "--ipRange", range, "--port", &port.to_string()])
+    };
+    for (port, verdict) in [(free_port(), "0 of 0 ADB listeners"), (locked.address().port(), "0 of 1 ADB listener")] {
+        let ran = scan("127.0.0.1", port);
+        assert!(ran.code != 0 && ran.stdout.starts_with(&format!("Connected to {verdict}")), "{ran:?}");
+    }
+    scan("127.0.0.9-1", free_port()).fails("ARGS_INVALID");
+    assert_has!(scan("127.0.0.1", willing.address().port()).ok(), "Connected to 1 of 1", willing.serial());
 }
 
 #[tokio::test]

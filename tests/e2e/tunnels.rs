@@ -92,6 +92,27 @@ fn tunnels_are_tracked_by_id_and_known_to_be_gone_with_their_link() {
     assert_has!(mcp.ok("adb_tunnel_close", json!({"id": "all"})), "Closed 1 tunnel");
 }
 
+#[test]
+fn mappings_that_cannot_be_read_are_never_none_or_gone() {
+    let (mut mcp, phone, _host) = serve(Phone::builder());
+    mcp.ok("adb_tunnel_open", json!({"direction": "reverse", "deviceSpec": "tcp:90", "hostSpec": greeter()}));
+    for tool in ["adb_forward_list", "adb_tunnel_list"] {
+        mcp.fails(tool, json!({"device": "mistyped"}), "DEVICE_NOT_FOUND");
+        assert_has!(mcp.ok(tool, json!({"device": phone.serial()})), "tcp:90");
+    }
+
+    phone.faults().refused_services.push("reverse:".into());
+    let unread = mcp.call("adb_forward_list", json!({}));
+    assert!(unread.is_error, "{unread:?}");
+    let tunnel = mcp.value("adb_tunnel_list", json!({}))["tunnels"][0].take();
+    assert!(tunnel["exists"].is_null() && !tunnel["problem"].is_null(), "{tunnel}");
+
+    let other = Phone::start();
+    mcp.ok("adb_connect", json!({"host": other.serial()}));
+    assert_has!(mcp.ok("adb_forward_list", json!({})), format!("{}: not read", phone.serial()));
+    assert_eq!(mcp.ok("adb_tunnel_list", json!({"device": other.serial()})), "0 tunnels");
+}
+
 /// Stops the detached server, however the test ends.
 struct Detached<'a>(&'a Host);
 

@@ -30,7 +30,7 @@ impl Tool for Scan {
     async fn run(self, call: &Call) -> Result<Reply> {
         let found = scan(call, self.ip_range.as_deref(), &self.ports, Duration::from_millis(self.timeout_ms)).await?;
         let listeners: Vec<_> = found.listeners.iter().map(Address::to_string).collect();
-        Ok(found.reply(&listeners, json!(listeners)))
+        Ok(found.reply("", &listeners, json!(listeners)))
     }
 }
 
@@ -67,7 +67,9 @@ impl Tool for AutoConnect {
             )
         };
         let (lines, rows): (Vec<_>, Vec<_>) = join_all(found.listeners.iter().map(connect)).await.into_iter().unzip();
-        Ok(found.reply(&lines, json!(rows)))
+        let connected = rows.iter().filter(|row| row["problem"].is_null()).count();
+        let reply = found.reply(&format!("Connected to {connected} of "), &lines, json!(rows));
+        Ok(reply.attention_if(connected == 0 || connected < lines.len()))
     }
 }
 
@@ -79,8 +81,9 @@ struct Found {
 }
 
 impl Found {
-    fn reply(&self, lines: &[String], listeners: serde_json::Value) -> Reply {
-        let verdict = format!("{} on {} tried", counted(lines.len(), "ADB listener"), counted(self.hosts, "host"));
+    fn reply(&self, opening: &str, lines: &[String], listeners: serde_json::Value) -> Reply {
+        let verdict =
+            format!("{opening}{} on {} tried", counted(lines.len(), "ADB listener"), counted(self.hosts, "host"));
         let text = [&[verdict], lines, &self.skipped].concat().join("\n");
         Reply::new(text, json!({"listeners": listeners, "hostsTried": self.hosts, "skipped": self.skipped}))
     }

@@ -84,7 +84,12 @@ impl Tool for List {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let mut tunnels = call.caller().state::<Tunnels>().0.lock().clone();
-        tunnels.retain(|tunnel| call.named_device().is_none_or(|serial| serial == tunnel.device.serial()));
+        if let Some(name) = call.named_device() {
+            // A device that has gone keeps its tunnels in the list. Any other name must be a device's.
+            let has_tunnels = tunnels.iter().any(|tunnel| tunnel.device.serial() == name);
+            let serial = if has_tunnels { name } else { call.device().await?.serial() };
+            tunnels.retain(|tunnel| tunnel.device.serial() == serial);
+        }
         let (mut text, mut rows) = (counted(tunnels.len(), "tunnel"), Vec::new());
         for (tunnel, exists) in tunnels.iter().zip(join_all(tunnels.iter().map(Tunnel::exists)).await) {
             let state = exists.as_ref().map_or_else(Error::message, |&exists| if exists { "open" } else { "gone" });
