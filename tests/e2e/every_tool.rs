@@ -1,6 +1,20 @@
-//! Failures that many tools share.
+//! The names of all tools, and failures that many share.
+
+use std::collections::BTreeSet;
 
 use crate::prelude::*;
+
+/// Users' settings and prompts name tools, so a change to the list is made on purpose.
+#[test]
+fn the_tools_are_those_in_the_committed_list() {
+    let host = Host::new();
+    let tools = host.mcp(&["--toolsets=all"]).tools();
+    let served: BTreeSet<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
+    let pinned: BTreeSet<_> = include_str!("../../fixtures/tool-names.txt").lines().collect();
+    let (dropped, added): (Vec<_>, Vec<_>) =
+        (pinned.difference(&served).collect(), served.difference(&pinned).collect());
+    assert!(dropped.is_empty() && added.is_empty(), "fixtures/tool-names.txt: dropped {dropped:?}, added {added:?}");
+}
 
 #[test]
 fn an_unknown_parameter_is_refused() {

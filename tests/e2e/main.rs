@@ -28,8 +28,10 @@ mod several;
 mod shell;
 mod stores;
 mod test_runs;
+mod tls;
 mod transfers;
 mod tunnels;
+mod unpaired;
 
 /// What most tests need.
 mod prelude {

@@ -79,6 +79,30 @@ fn the_user_is_asked_and_an_answer_covers_only_what_it_says() {
 }
 
 #[test]
+fn every_revision_with_a_handshake_runs_a_call_only_once_it_is_approved() {
+    let phone = Phone::start();
+    let host = Host::with(phone.serial());
+    let start = |revision, capabilities| {
+        let mut mcp = Mcp::spawn(host.command(&["mcp"]));
+        assert_eq!(mcp.initialize(revision, capabilities)["protocolVersion"], revision);
+        mcp
+    };
+    for revision in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"] {
+        assert_has!(start(revision, json!({})).fails("adb_shell", touch(), "APPROVAL_UNAVAILABLE"), "--allow");
+
+        // Questions came with 2025-06-18, but a client that declares them can answer on any revision.
+        let mut mcp = start(revision, json!({"elicitation": {}}));
+        mcp.fails("adb_shell", touch(), "APPROVAL_DENIED");
+        assert_eq!(phone.read_file("/sdcard/ran"), None, "{revision}");
+        for (answer, questions) in [("once", 2), ("always", 3), ("no", 3)] {
+            mcp.user_says = answer;
+            mcp.ok("adb_shell", touch());
+            assert_eq!((mcp.questions.len(), phone.shell("rm /sdcard/ran").status), (questions, 0), "{revision}");
+        }
+    }
+}
+
+#[test]
 fn a_client_that_cannot_ask_is_told_which_flag_allows_the_call() {
     let phone = Phone::start();
     let host = Host::with(phone.serial());

@@ -1,8 +1,9 @@
 //! What is kept on disk survives other processes, killed ones, and later releases.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use adbwire::store::Store;
+use simulated_phone::NOTES;
 
 use crate::prelude::*;
 
@@ -43,6 +44,39 @@ async fn writers_at_once_and_a_killed_one_lose_and_damage_nothing() {
         let stored = host.trusting_mcp().value("adb_result_get", json!({"tool": "find", "name": name}));
         assert_eq!(stored["content"].as_str().unwrap().matches("/sdcard/a").count(), 400);
     }
+}
+
+#[test]
+fn baselines_saved_at_once_are_all_there_and_whole_though_one_writer_is_killed() {
+    let phone = Phone::start();
+    let host = Host::with(phone.serial());
+    phone.model().launch(NOTES);
+    phone.reply("dumpsys connectivity", simulated_phone::Reply::out(""));
+    let mut writers = [(); 3].map(|()| host.trusting_mcp());
+    // One label, so that the names differ only in their random part.
+    let baseline = json!({"packageName": NOTES, "label": "same", "metrics": ["meminfo"]});
+    let calls = [(); 12].map(|()| writers.each_mut().map(|mcp| mcp.begin("adb_regression_baseline", baseline.clone())));
+    let mut saved = vec![writers[2].answer(calls[0][2]).ok().value];
+    writers[2].child.kill().and_then(|()| writers[2].child.wait()).unwrap();
+    for (writer, mcp) in writers[..2].iter_mut().enumerate() {
+        saved.extend(calls.map(|call| mcp.answer(call[writer]).ok().value));
+    }
+
+    let history = host.trusting_mcp().value("adb_regression_history", json!({}));
+    let listed = history["baselines"].as_array().unwrap();
+    let ids: BTreeSet<_> = saved.iter().map(|baseline| baseline["id"].as_str().unwrap()).collect();
+    assert!(ids.len() == 25 && ids.iter().all(|id| listed.iter().any(|row| row["id"] == *id)), "{history}");
+    assert_eq!(history["errors"], json!([]));
+}
+
+#[test]
+fn devices_connected_at_once_are_all_remembered() {
+    let (host, phones) = (Host::new(), [(); 8].map(|()| Phone::start()));
+    let serials = phones.each_ref().map(Phone::serial);
+    let commands = serials.each_ref().map(|serial| Running::start(&mut host.command(&["connect", serial])));
+    assert_eq!(commands.map(|mut command| command.exit_code()), [Some(0); 8]);
+    let listed = host.run(&["devices"]).ok();
+    assert!(serials.iter().all(|serial| listed.contains(&format!("{serial}\t"))), "{listed}");
 }
 
 #[tokio::test]

@@ -67,3 +67,20 @@ fn an_old_device_installs_an_apk_that_only_its_owner_may_read() {
     });
     host.run(&["install", "app.apk"]).ok();
 }
+
+#[test]
+fn a_pull_ends_where_the_data_does_whatever_size_was_reported() {
+    for api in [22, 34] {
+        let phone = Phone::builder().api(api).start();
+        let host = Host::with(phone.serial());
+        phone.write_file("/sdcard/tree/file", noise(200_000));
+        for size in [0, 70_000, 5 << 30] {
+            phone.faults().reported_size = Some(size);
+            assert_has!(host.run(&["pull", "/sdcard/tree/file", &format!("{size}.file")]).ok(), "200000 bytes");
+            host.run(&["pull", "/sdcard/tree", &format!("{size}")]).ok();
+            for copy in [format!("{size}.file"), format!("{size}/file")] {
+                assert!(host.read(&copy) == noise(200_000), "API {api}: {copy}");
+            }
+        }
+    }
+}

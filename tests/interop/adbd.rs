@@ -133,3 +133,27 @@ async fn a_shell_that_was_started_ahead_is_like_any_other_and_may_have_been_kill
         assert_eq!(counted.text().trim(), round.to_string());
     }
 }
+
+#[test]
+fn a_command_on_two_devices_gives_each_its_own_result() {
+    let (host, rigs) = (Host::new(), [Auth::None, Auth::Tls].map(|auth| Rig::builder().auth(auth).start()));
+    let mut mcp = host.trusting_mcp();
+    for (rig, name) in rigs.iter().zip(["first", "second"]) {
+        put(rig, "sdcard/name", format!("shared\n{name}\n"));
+        mcp.ok("adb_connect", json!({"host": rig.serial()}));
+    }
+    let on_both = |command| json!({"command": command, "devices": rigs.each_ref().map(Rig::serial)});
+    let ran = mcp.call("adb_multi_shell", on_both("cat /sdcard/name; echo note >&2; grep -q first /sdcard/name"));
+    assert_has!(ran.text, "Ran on 2 of 2 devices");
+    for (rig, stdout, exit) in [(&rigs[0], "shared\nfirst\n", 0), (&rigs[1], "shared\nsecond\n", 1)] {
+        let row = ran.value["devices"].as_array().unwrap().iter().find(|row| row["device"] == rig.serial()).unwrap();
+        assert_eq!(row["result"], json!({"exitCode": exit, "stdout": stdout, "stderr": "note\n", "droppedBytes": 0}));
+    }
+
+    let compared = mcp.ok("adb_multi_compare", on_both("cat /sdcard/name"));
+    assert_has!(compared, "2 different results", "\nfirst", "\nsecond");
+    assert!(!compared.contains("\nshared"), "{compared}");
+    for (command, identical) in [("head -n 1 /sdcard/name", true), ("grep -q first /sdcard/name", false)] {
+        assert_eq!(mcp.call("adb_multi_compare", on_both(command)).value["identical"], identical, "{command}");
+    }
+}

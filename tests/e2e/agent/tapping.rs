@@ -164,3 +164,26 @@ fn on_a_tv_a_tap_points_to_the_remote_and_keys_tell_where_the_focus_is() {
     assert_has!(error, "sticks", "The focus is on", "\"Space\"");
     assert_eq!(phone.count("input keyevent 23"), 0);
 }
+
+#[test]
+fn the_focus_is_given_up_at_the_limit_on_moves_and_when_it_goes_in_circles() {
+    let (mut mcp, phone, _host) = start_with(Phone::builder().tv(), &[]);
+    mcp.ok("adb_start_app", json!({"packageName": TV_APP}));
+    let within = |moves| json!({"text": "Nature", "select": true, "maxMoves": moves});
+    assert_has!(mcp.fails("adb_focus_element", within(5), "VERIFY_FAILED"), "limit on moves", "\"Ocean\"");
+    assert_eq!(phone.model().keys.len(), 5);
+
+    // Whatever is pressed, the focus goes to the next of three tiles.
+    phone.handle("input keyevent", |process, words| {
+        let mut model = process.model();
+        for key in words.iter().filter_map(|word| word.parse().ok()) {
+            model.keys.push(key);
+            model.focus = Some(["News", "Sport", "Music"][model.keys.len() % 3].into());
+        }
+        Ok(0)
+    });
+    assert_has!(mcp.fails("adb_focus_element", within(100), "VERIFY_FAILED"), "circles", "nothing was selected");
+    // The first run of presses, and then each direction from each tile at most once.
+    let keys = phone.model().keys.clone();
+    assert!(keys.len() <= 5 + 1 + 3 * 4 && !keys.contains(&23), "{keys:?}");
+}

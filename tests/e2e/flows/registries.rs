@@ -7,12 +7,12 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use rustls::server::NoClientAuth;
 use sha2::{Digest, Sha256};
 
 use super::*;
+use crate::tls::TLS;
 
-const TLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/tls");
 const PLUGIN: &str = include_str!("../../../fixtures/store/plugins/marker.json");
 const WORKFLOW: &str = include_str!("../../../fixtures/workflows/cold-start.json");
 
@@ -23,11 +23,7 @@ struct Site {
 
 impl Site {
     fn start() -> Self {
-        let certificate = CertificateDer::from_pem_file(format!("{TLS}/localhost.pem")).unwrap();
-        let key = PrivateKeyDer::from_pem_file(format!("{TLS}/localhost.key")).unwrap();
-        let config = rustls::ServerConfig::builder_with_provider(rustls_graviola::default_provider().into());
-        let config = config.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
-        let config = Arc::new(config.with_single_cert(vec![certificate], key).unwrap());
+        let config = crate::tls::server(Arc::new(NoClientAuth));
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let site = Self { address: format!("https://{}", listener.local_addr().unwrap()), responses: Arc::default() };
         let responses = site.responses.clone();

@@ -19,6 +19,8 @@ pub struct Faults {
     pub refused_services: Vec<String>,
     /// A push under `Android/data` fails at its ownership step, as on some storage layers.
     pub refuse_fchown: bool,
+    /// The size that sync reports of everything, as when 32 bits cannot hold it or the file has changed since.
+    pub reported_size: Option<u64>,
     /// Names added, as regular files, to every sync listing.
     pub hostile_names: Vec<Vec<u8>>,
     /// What the next `uiautomator dump` calls meet, one each.

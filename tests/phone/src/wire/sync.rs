@@ -106,7 +106,8 @@ impl Session<'_> {
 
     fn stat(&mut self, id: &[u8; 4], path: &str, v2: bool) -> io::Result<()> {
         let entry = self.device.files.lock().stat(path, id == b"STA2");
-        self.output.write_all(&[&id[..], &describe(&entry, v2)].concat())
+        let size = self.device.faults.lock().reported_size;
+        self.output.write_all(&[&id[..], &describe(&entry, size, v2)].concat())
     }
 
     fn list(&mut self, path: &str, v2: bool) -> io::Result<()> {
@@ -119,8 +120,9 @@ impl Session<'_> {
             entries.extend(self.device.faults.lock().hostile_names.iter().map(|name| (name.clone(), Ok(file.clone()))));
         }
         drop(files);
+        let size = self.device.faults.lock().reported_size;
         for (name, entry) in entries {
-            self.record(&[if v2 { &b"DNT2"[..] } else { b"DENT" }, &describe(&entry, v2)].concat(), &name)?;
+            self.record(&[if v2 { &b"DNT2"[..] } else { b"DENT" }, &describe(&entry, size, v2)].concat(), &name)?;
         }
         self.output.write_all(&[&b"DONE"[..], &[0; 72][..if v2 { 72 } else { 16 }]].concat())
     }
@@ -258,9 +260,9 @@ impl Session<'_> {
 }
 
 /// The part of a stat record after its id.
-fn describe(entry: &Result<Entry, Errno>, v2: bool) -> Vec<u8> {
+fn describe(entry: &Result<Entry, Errno>, size: Option<u64>, v2: bool) -> Vec<u8> {
     let (errno, mode, owner, size, time) = match entry {
-        Ok(entry) => (0, entry.mode(), entry.owner, entry.size() as u64, entry.mtime as u64),
+        Ok(entry) => (0, entry.mode(), entry.owner, size.unwrap_or(entry.size() as u64), entry.mtime as u64),
         Err(errno) => (*errno as u32, 0, 0, 0, 0),
     };
     if !v2 {
