@@ -93,7 +93,8 @@ def our_echo_during_pull(bench: Bench) -> float:
 
 
 def stock_echo_during_pull(bench: Bench) -> float:
-    command = ["adb", "pull", "/sdcard/noise", "/dev/null"]
+    # Never /dev/null: adb removes its target first, and root is allowed to.
+    command = ["adb", "pull", "/sdcard/noise", str(bench.home / "noise")]
     with subprocess.Popen(command, env=bench.environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as pull:
         ms = median_while_pulling(lambda: bench.adb("shell", "echo hi"))
         pull.terminate()
