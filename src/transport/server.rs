@@ -10,7 +10,7 @@ use adb_proto::{
 use futures_util::future::BoxFuture;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
-    time::timeout,
+    time::{Instant, timeout},
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -24,6 +24,7 @@ use crate::{Address, Code, Error, Result};
 pub(crate) const LOOPBACK_PATIENCE: Duration = Duration::from_millis(if cfg!(windows) { 100 } else { 2000 });
 /// Stock adb allows a device 10 s to connect.
 const QUERY_PATIENCE: Duration = Duration::from_secs(20);
+const CONNECT_RETRIES: usize = 7;
 
 /// An ADB server, ours or another program's, which may or may not be running.
 #[derive(Debug, Clone)]
@@ -90,7 +91,16 @@ impl Server {
 
     /// Has the server connect to a device. It says `OKAY` whatever happened.
     pub(crate) async fn connect_device(&self, address: &str) -> Result<()> {
-        let said = self.query(&Target::Any, &Request::Connect(address.into())).await?;
+        let request = Request::Connect(address.into());
+        let began = Instant::now();
+        let mut said = self.query(&Target::Any, &request).await?;
+        // Stock adb can begin TLS before it has sent the packet that announces it, and then fails without a reason.
+        for _ in 0..CONNECT_RETRIES {
+            if said != format!("failed to connect to {address}") || began.elapsed() > PATIENCE {
+                break;
+            }
+            said = self.query(&Target::Any, &request).await?;
+        }
         match said.trim_start_matches("already ") {
             said if said.starts_with("connected to") => Ok(()),
             said if said.starts_with("failed to authenticate") => Err(handshake::unauthorized()),

@@ -123,6 +123,30 @@ fn the_tests_against_adbd_also_pass_through_a_stock_server() {
 }
 
 #[test]
+fn a_stock_server_is_asked_again_when_its_handshake_breaks() {
+    in_namespace(|| {
+        let (host, rig) = (discovering(), Rig::builder().auth(Auth::Tls).start());
+        stock(&host, &["start-server"]).ok();
+        let (front, adbd) = (TcpListener::bind("127.0.0.1:7000").unwrap(), rig.serial());
+        std::thread::spawn(move || {
+            let mut callers = front.incoming().map(Result::unwrap);
+            callers.by_ref().take(2).for_each(|mut caller| drop(caller.read(&mut [0; 4096])));
+            for near in callers {
+                let far = TcpStream::connect(&adbd).unwrap();
+                for (mut from, mut to) in [(near.try_clone().unwrap(), far.try_clone().unwrap()), (far, near)] {
+                    std::thread::spawn(move || {
+                        let _ended = std::io::copy(&mut from, &mut to);
+                        to.shutdown(std::net::Shutdown::Both)
+                    });
+                }
+            }
+        });
+        host.run(&["--transport", "server", "connect", "127.0.0.1:7000"]).ok();
+        assert_eq!(stock(&host, &["shell", "echo hi"]).ok(), "hi\n");
+    });
+}
+
+#[test]
 fn the_self_test_passes_on_the_real_adbd() {
     let rig = Rig::builder().phone(Phone::builder()).start();
     assert_has!(Host::with(rig.serial()).run(&["doctor", "--device"]).ok(), "ok   forward and reverse");
