@@ -25,5 +25,7 @@ else:
     endpoint, status = ENDPOINTS[sys.argv[2]], ctypes.create_string_buffer(2)
     # SET_FEATURE(ENDPOINT_HALT), and GET_STATUS to see that it holds.
     fcntl.ioctl(node, CONTROL, struct.pack("BBHHHIP", 0x02, 3, 0, endpoint, 0, 5000, 0))
-    fcntl.ioctl(node, CONTROL, bytearray(struct.pack("BBHHHIP", 0x82, 0, 0, endpoint, 2, 5000, ctypes.addressof(status))))
+    fcntl.ioctl(
+        node, CONTROL, bytearray(struct.pack("BBHHHIP", 0x82, 0, 0, endpoint, 2, 5000, ctypes.addressof(status)))
+    )
     assert status.raw == b"\1\0", status.raw
