@@ -3,7 +3,7 @@
 import contextlib
 import json
 
-from .bench import Bench, race, row, versus
+from .bench import Bench, race
 from .mcp import Server
 
 PHONE_CAPTURE_MS = 90
@@ -17,12 +17,12 @@ def start_up(bench: Bench) -> None:
             lambda: servers.append(running.enter_context(Server.adbwire(bench))),
             lambda: servers.append(running.enter_context(Server.mobile_mcp(bench))),
         )
-        versus("MCP start to tool list", ours, "mobile-mcp", theirs, 20)
+        bench.versus("MCP start to tool list", ours, "mobile-mcp", theirs, 20)
         ours, theirs = (len(json.dumps(server.tools, separators=(",", ":"))) for server in servers[:2])
         peer = f"{theirs:,} bytes, mobile-mcp"
-        row("Default tool list", f"{ours:,} bytes", peer, f"{theirs / ours:.1f}x", "13,000 bytes", ours <= 13_000)
+        bench.row("Default tool list", f"{ours:,} bytes", peer, f"{theirs / ours:.1f}x", "13,000 bytes", ours <= 13_000)
         ours, theirs = (server.megabytes("VmRSS") for server in servers[:2])
-        row(
+        bench.row(
             "Idle memory",
             f"{ours:.0f} MB",
             f"{theirs:.0f} MB, mobile-mcp",
@@ -32,7 +32,7 @@ def start_up(bench: Bench) -> None:
         )
         ours, theirs = (server.megabytes("RssAnon") for server in servers[:2])
         peer = f"{theirs:.0f} MB, mobile-mcp"
-        row("Idle memory, without the pages of program files", f"{ours:.1f} MB", peer, f"{theirs / ours:.1f}x")
+        bench.row("Idle memory, without the pages of program files", f"{ours:.1f} MB", peer, f"{theirs / ours:.1f}x")
 
 
 def calls(bench: Bench) -> None:
@@ -40,17 +40,17 @@ def calls(bench: Bench) -> None:
         ours, theirs = race(
             101, lambda: server.call("adb_shell", command="echo hi"), lambda: bench.adb("shell", "echo hi")
         )
-        versus("MCP shell call", ours, "`adb shell`", theirs, 3)
+        bench.versus("MCP shell call", ours, "`adb shell`", theirs, 3)
         ours, stock, theirs = race(
             21,
             lambda: server.call("adb_input", type="tap", args="10 10", observe=False),
             lambda: bench.adb("shell", "input tap 10 10"),
             lambda: peer.call("mobile_click_on_screen_at_coordinates", device=bench.serial, x=10, y=10),
         )
-        versus("MCP tap, not observed", ours, "mobile-mcp", theirs, 3)
-        versus("MCP tap, not observed", ours, "`adb shell input`", stock)
+        bench.versus("MCP tap, not observed", ours, "mobile-mcp", theirs, 3)
+        bench.versus("MCP tap, not observed", ours, "`adb shell input`", stock)
     ours, theirs = race(51, lambda: bench.adbwire("shell", "echo hi"), lambda: bench.adb("shell", "echo hi"))
-    versus("`adbwire shell`, connecting each time", ours, "`adb shell` with its server up", theirs)
+    bench.versus("`adbwire shell`, connecting each time", ours, "`adb shell` with its server up", theirs)
 
 
 def screenshots(bench: Bench) -> None:
@@ -65,10 +65,12 @@ def screenshots(bench: Bench) -> None:
                 lambda: bench.adb("exec-out", "screencap", "-p"),
                 lambda: peer.call("mobile_take_screenshot", device=bench.serial)[-1]["data"],
             )
-            target = 2 if bench.link == "wifi" else 3
-            versus(f"MCP screenshot, {label}", ours, "`adb exec-out screencap -p`", stock, None if delay else target)
-            versus(f"MCP screenshot, {label}", ours, "mobile-mcp", theirs, None if delay else target + 1)
+            target, link = (2, "wifi") if bench.link == "wifi" else (3, "usb2")
+            bench.versus(
+                f"MCP screenshot, {label}", ours, "`adb exec-out screencap -p`", stock, None if delay else target, link
+            )
+            bench.versus(f"MCP screenshot, {label}", ours, "mobile-mcp", theirs, None if delay else 4)
         ours, theirs = server.megabytes("VmHWM"), peer.megabytes("VmHWM")
         peak = f"{theirs:.0f} MB, mobile-mcp"
-        row("Peak memory after screenshots", f"{ours:.0f} MB", peak, f"{theirs / ours:.1f}x", "40 MB", ours <= 40)
+        bench.row("Peak memory after screenshots", f"{ours:.0f} MB", peak, f"{theirs / ours:.1f}x", "40 MB", ours <= 40)
     bench.show(bench.screens["flat"])

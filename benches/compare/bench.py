@@ -76,6 +76,28 @@ class Bench:
         (self.device / "device/screen.png").write_bytes(png)
         (self.device / "device/screencap-delay-ms").write_text(str(delay_ms))
 
+    def row(
+        self,
+        measure: str,
+        ours: str,
+        peer: str = "",
+        ratio: str = "",
+        target: str = "",
+        met: bool = True,
+        on: str = "usb2",
+    ) -> None:
+        """A target is for one link, `on`."""
+        verdict = f"{target}{'' if met else ', missed'}" if on == self.link else ""
+        print(f"| {measure} | {ours} | {peer} | {ratio} | {verdict} |", flush=True)
+
+    def versus(
+        self, measure: str, ours: float, peer: str, theirs: float, target: float | None = None, on: str = "usb2"
+    ) -> None:
+        """A row of two times."""
+        ratio, goal = theirs / ours, f"{target:g}x" if target else ""
+        times = f"{figure(ours)} ms", f"{figure(theirs)} ms, {peer}"
+        self.row(measure, *times, f"{ratio:.1f}x", goal, ratio >= (target or 0), on)
+
 
 def race(runs: int, *jobs: Job, before: Job = lambda: None) -> list[float]:
     """Each job's median in milliseconds. They take turns, so that drift hits all alike; the first round is not counted."""
@@ -83,6 +105,8 @@ def race(runs: int, *jobs: Job, before: Job = lambda: None) -> list[float]:
     for _ in range(runs + 1):
         for job, its_times in zip(jobs, times, strict=True):
             before()
+            # No job pays for what the one before it left the device doing, such as starting a spare shell.
+            time.sleep(0.01)
             began = time.perf_counter()
             job()
             its_times.append((time.perf_counter() - began) * 1e3)
@@ -97,13 +121,3 @@ def megabytes(pid: int, field: str) -> float:
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
-
-
-def row(measure: str, ours: str, peer: str = "", ratio: str = "", target: str = "", met: bool = True) -> None:
-    print(f"| {measure} | {ours} | {peer} | {ratio} | {target}{'' if met else ', missed'} |", flush=True)
-
-
-def versus(measure: str, ours: float, peer: str, theirs: float, target: float | None = None) -> None:
-    """A row of two times."""
-    ratio, goal = theirs / ours, f"{target:g}x" if target else ""
-    row(measure, f"{figure(ours)} ms", f"{figure(theirs)} ms, {peer}", f"{ratio:.1f}x", goal, ratio >= (target or 0))

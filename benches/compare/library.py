@@ -3,7 +3,7 @@
 import statistics
 from collections import defaultdict
 
-from .bench import RELEASE, Bench, versus
+from .bench import RELEASE, Bench
 from .transfers import make_small_files
 
 
@@ -23,4 +23,4 @@ def library(bench: Bench) -> None:
         ("Library pull of 300 small files", "pull", "adbwire", "adb_client", None),
     ]
     for measure, job, ours, peer, target in rows:
-        versus(measure, statistics.median(times[job, ours]), peer, statistics.median(times[job, peer]), target)
+        bench.versus(measure, statistics.median(times[job, ours]), peer, statistics.median(times[job, peer]), target)

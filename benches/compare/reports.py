@@ -1,6 +1,8 @@
 """Reports that are made of many queries, against the same commands one by one."""
 
-from .bench import REPOSITORY, Bench, race, versus
+from functools import partial
+
+from .bench import REPOSITORY, Bench, race
 from .mcp import Server
 
 # A process that runs in the rig, whose name will do for a package's.
@@ -44,6 +46,11 @@ COMMANDS = {
 }
 
 
+def one_by_one(bench: Bench, commands: list[str]) -> None:
+    for command in commands:
+        bench.adb("shell", f"{command}; true")
+
+
 def reports(bench: Bench) -> None:
     for words, reply in REPLIES.items():
         (bench.device / "device/replies" / words).write_text(reply)
@@ -51,9 +58,5 @@ def reports(bench: Bench) -> None:
     with Server.adbwire(bench) as server:
         for tool, commands in COMMANDS.items():
             arguments = {"packageName": APP} if tool == "adb_perf_snapshot" else {}
-            ours, theirs = race(
-                11,
-                lambda tool=tool, arguments=arguments: server.call(tool, **arguments),
-                lambda commands=commands: [bench.adb("shell", f"{command}; true") for command in commands],
-            )
-            versus(f"`{tool}`", ours, f"{len(commands)} `adb shell` calls", theirs, 3 if bench.link == "wifi" else None)
+            ours, theirs = race(11, partial(server.call, tool, **arguments), partial(one_by_one, bench, commands))
+            bench.versus(f"`{tool}`", ours, f"{len(commands)} `adb shell` calls", theirs, 3, on="wifi")

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from . import inputs
-from .bench import Bench, megabytes, row
+from .bench import Bench, megabytes
 from .mcp import Server
 from .streams import stand_in
 
@@ -55,9 +55,10 @@ def soak(bench: Bench) -> None:
     early, late = readings
     text = "; ".join(f"{memory:.0f} MB, {descriptors}, {files}" for memory, descriptors, files in readings)
     is_flat = late[0] < early[0] * 1.25 and late[1:] <= early[1:]
-    row(
+    bench.row(
         "Memory, descriptors and device files after 10,000 mixed calls, and after 100,000",
         text,
         target="flat",
         met=is_flat,
+        on=bench.link,
     )

@@ -13,7 +13,7 @@ from typing import IO
 
 from . import inputs
 from .agent import PHONE_CAPTURE_MS
-from .bench import RELEASE, Bench, figure, megabytes, race, row
+from .bench import RELEASE, Bench, figure, megabytes, race
 
 FRAMES = ["frames", "--out", "frames", "--max-size", "1280", "--all"]
 
@@ -48,7 +48,7 @@ def frames(bench: Bench) -> None:
             ours = count / (time.perf_counter() - began)
         label = f"Frames a second, {name}" + (f", with a phone's {delay} ms capture" if delay else "")
         target = 45 if (name, delay) == ("flat", 0) else 0
-        row(
+        bench.row(
             label,
             figure(ours),
             f"{figure(theirs)}, an adb loop",
@@ -71,7 +71,7 @@ def frame_memory(bench: Bench) -> None:
         time.sleep(20)
         stalled = megabytes(pid, "VmHWM")
     label = "Peak memory after 1,000 frames, after 10,000, and with the consumer stalled"
-    row(label, f"{early:.0f}, {late:.0f}, {stalled:.0f} MB", target="flat", met=stalled < early * 1.25)
+    bench.row(label, f"{early:.0f}, {late:.0f}, {stalled:.0f} MB", target="flat", met=stalled < early * 1.25)
 
 
 def record(priority: int, tag: bytes, message: bytes) -> bytes:
@@ -101,7 +101,7 @@ def logs(bench: Bench) -> None:
         assert bench.adbwire("logcat", "-d", *options).count(b"\n") > copies
         rate = len(records) * copies / (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) / 1e6
         target = "2 million" if options else ""
-        row(
+        bench.row(
             f"Log lines {label} in a second of CPU, the link's included",
             f"{rate:.1f} million",
             target=target,
@@ -120,4 +120,4 @@ def logs(bench: Bench) -> None:
             delays.append((time.perf_counter() - began) * 1e3)
     median, worst = statistics.median(delays[1:]), statistics.quantiles(delays[1:], n=100)[-1]
     label = "A log line from the device to stdout, median and 99th percentile"
-    row(label, f"{median:.1f}, {worst:.1f} ms", target="5 ms", met=worst <= 5)
+    bench.row(label, f"{median:.1f}, {worst:.1f} ms", target="5 ms", met=worst <= 5)

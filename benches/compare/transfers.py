@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from . import inputs
-from .bench import RATES, Bench, race, row, versus
+from .bench import RATES, Bench, race
 from .mcp import Server
 
 LARGE = 128 << 20
@@ -49,14 +49,14 @@ def small_files(bench: Bench) -> None:
     make_small_files(bench.home / "small")
     for verb, runs, target in (("pull", 5, 20), ("push", 11, 1.5)):
         ours, theirs = race_copies(bench, runs, verb, "small")
-        versus(f"{verb.title()} of 300 small files", ours, f"`adb {verb}`", theirs, target)
+        bench.versus(f"{verb.title()} of 300 small files", ours, f"`adb {verb}`", theirs, target)
 
 
 def large_files(bench: Bench) -> None:
     (bench.device / "sdcard/log.txt").write_bytes(inputs.log_text(32_000_000))
     ours, theirs, compressed = race_copies(bench, 5, "pull", "log.txt", ["-z", "zstd"])
-    versus("Pull of 32 MB of log text", ours, "`adb pull`", theirs, 6)
-    versus("Pull of 32 MB of log text", ours, "`adb pull -z zstd`", compressed)
+    bench.versus("Pull of 32 MB of log text", ours, "`adb pull`", theirs, 6)
+    bench.versus("Pull of 32 MB of log text", ours, "`adb pull -z zstd`", compressed)
 
     for folder in (bench.device / "sdcard", bench.home):
         (folder / "noise").write_bytes(inputs.noise(LARGE))
@@ -66,11 +66,11 @@ def large_files(bench: Bench) -> None:
         if rate := RATES.get(bench.link):
             our_share, their_share = (LARGE / rate * 1e3 / ms for ms in (ours, theirs))
             peer = f"{their_share:.1%}, `adb {verb}`"
-            row(measure, f"{our_share:.1%} of the link", peer, f"{theirs / ours:.2f}x", "97%", our_share >= 0.97)
+            bench.row(measure, f"{our_share:.1%} of the link", peer, f"{theirs / ours:.2f}x", "97%", our_share >= 0.97)
         else:
-            versus(measure, ours, f"`adb {verb}`", theirs)
+            bench.versus(measure, ours, f"`adb {verb}`", theirs)
     if bench.link in RATES:
-        versus(
+        bench.versus(
             "`echo hi` during a large pull",
             our_echo_during_pull(bench),
             "`adb shell`",

@@ -10,6 +10,8 @@ use futures_util::{TryStreamExt, future::join_all};
 const SMALL_FILES: &str = "/sdcard/small";
 
 async fn time(job: &str, client: &str, work: impl Future<Output = ()>) {
+    // No job pays for what the one before it left the device doing, such as starting a spare shell.
+    tokio::time::sleep(Duration::from_millis(10)).await;
     let began = Instant::now();
     work.await;
     println!("{job} {client} {}", began.elapsed().as_secs_f64() * 1e3);
