@@ -115,6 +115,13 @@ impl Command {
     }
 }
 
+/// glibc gives each thread a heap that keeps what it frees, which would be a whole frame for every worker.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn share_one_heap() {
+    // SAFETY: the call takes no pointers, and no other thread exists yet.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+}
+
 /// Windows hands every inheritable handle to every child. A server that outlives us would hold our pipes open, and
 /// whatever reads them would wait for ever.
 #[cfg(windows)]
@@ -131,6 +138,8 @@ fn keep_standard_streams_from_children() {
 pub fn main() -> ExitCode {
     #[cfg(windows)]
     keep_standard_streams_from_children();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    share_one_heap();
     let Cli { mut options, command } = Cli::parse();
     let mut level = filter::LevelFilter::WARN;
     if let Command::Mcp(mcp) = &command {
