@@ -75,7 +75,7 @@ impl Health<'_> {
             ("selinux", says(command!("getenforce")).boxed()),
             ("storage", storage.boxed()),
             ("battery", async { Ok((true, format!("{}%", device.battery_level().await?))) }.boxed()),
-            ("ui-automation", async { Ok((true, counted(device.ui().dump().await?.nodes().len(), "node"))) }.boxed()),
+            ("ui-automation", async { Ok((true, counted(device.ui().count_nodes().await?, "node"))) }.boxed()),
             ("routes", routes.boxed()),
             ("sqlite-backend", async { Ok((cfg!(feature = "sqlite"), "on this computer".into())) }.boxed()),
             ("modem-nodes", self.modem_nodes().boxed()),

@@ -59,6 +59,12 @@ impl Ui<'_> {
         self.dump_within(ATTEMPTS).await
     }
 
+    /// Makes one attempt to read the tree, with none of the frames that would vouch for it later.
+    pub(crate) async fn count_nodes(&self) -> Result<usize> {
+        let slot = Arc::new(self.device.state::<State>().slot.clone().lock_owned().await);
+        Ok(read_tree(self.device, slot).await?.nodes.len())
+    }
+
     /// As [`snapshot`](Self::snapshot), but brief, and not tried again in a window where it failed.
     pub(super) async fn glance(&self) -> Result<Arc<Snapshot>> {
         let state = self.device.state::<State>();
