@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use bytes::{Buf, Bytes};
+use parking_lot::Mutex;
 
 use super::{Frame, frame::unusable};
 
@@ -22,6 +23,31 @@ pub(super) struct Header {
     width: u32,
     height: u32,
     layout: Layout,
+}
+
+/// Room for pixels. The last one that was dropped is used again, as fresh pages take milliseconds to map.
+struct Buffer(Vec<u8>);
+
+static SPARE: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+
+impl Buffer {
+    /// It may hold an earlier frame.
+    fn of(len: usize) -> Self {
+        let spare = Some(std::mem::take(&mut *SPARE.lock())).filter(|spare| spare.len() == len);
+        Self(spare.unwrap_or_else(|| vec![0; len]))
+    }
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        *SPARE.lock() = std::mem::take(&mut self.0);
+    }
 }
 
 impl Header {
@@ -51,15 +77,15 @@ impl Header {
             Layout::Rgb565 => 2,
         };
         let expected = self.width as usize * self.height as usize * pixel_len;
-        let mut data = vec![0; expected + EXTRA_HEADER + 1];
+        let mut data = Buffer::of(expected + EXTRA_HEADER + 1);
         let mut filled = 0;
-        while let count @ 1.. = input.read(&mut data[filled..])? {
+        while let count @ 1.. = input.read(&mut data.0[filled..])? {
             filled += count;
         }
         let Some(start @ (0 | EXTRA_HEADER)) = filled.checked_sub(expected) else {
             return Err(unusable(format!("{filled} bytes of pixels arrived, not {expected}")).into());
         };
-        let data = Bytes::from(data).slice(start..filled);
+        let data = Bytes::from_owner(data).slice(start..filled);
         let convert =
             |pixel: fn(&[u8]) -> [u8; 4]| data.chunks_exact(pixel_len).flat_map(pixel).collect::<Vec<_>>().into();
         let pixels = match self.layout {
