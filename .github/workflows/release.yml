@@ -21,9 +21,6 @@ jobs:
     defaults: { run: { shell: bash } }
     env:
       TARGET: ${{ matrix.target }}
-      # A quarter smaller, and too slow to ask of `cargo install`.
-      CARGO_PROFILE_RELEASE_LTO: fat
-      CARGO_PROFILE_RELEASE_CODEGEN_UNITS: 1
       # Otherwise the Windows binary needs the Visual C++ runtime.
       CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
@@ -40,13 +37,13 @@ jobs:
             echo "CARGO_TARGET_AARCH64_LINUX_ANDROID_LINKER=$tools/aarch64-linux-android24-clang"
           } >>"$GITHUB_ENV"
       # `ring` lets one binary do TLS on old processors too.
-      - run: cargo build --locked --release --features ring --target "$TARGET"
+      - run: cargo build --locked --profile dist --features ring --target "$TARGET"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
           path: |
-            target/${{ matrix.target }}/release/adbwire
-            target/${{ matrix.target }}/release/adbwire.exe
+            target/${{ matrix.target }}/dist/adbwire
+            target/${{ matrix.target }}/dist/adbwire.exe
 
   publish:
     needs: build

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from . import agent, interfaces, library, reports, soak, streams, transfers
-from .bench import Bench
+from .bench import ADBWIRE, Bench, evict
 
 GROUPS = [agent.start_up, agent.calls, agent.screenshots, library.library, transfers.small_files, transfers.large_files]
 GROUPS += [streams.frames, streams.logs, reports.reports]
@@ -23,6 +23,7 @@ def main() -> None:
         "--screen", action="append", type=Path, default=[], help="a PNG of your own to show; repeatable"
     )
     options = parser.parse_args()
+    evict(ADBWIRE)
     for link in options.link or ["usb2"]:
         print(f"\nLink: {link}\n\n| Measure | adbwire | Peer | Ratio | Target |\n|---|---|---|---|---|", flush=True)
         with tempfile.TemporaryDirectory(prefix="adbwire-bench-") as folder, Bench(Path(folder), link) as bench:

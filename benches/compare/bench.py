@@ -11,7 +11,8 @@ from typing import Self
 from . import inputs
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-RELEASE = REPOSITORY / "target/release"
+ADBWIRE = REPOSITORY / "target" / os.environ["ADBWIRE_BENCH_PROFILE"] / "adbwire"
+PEERS = REPOSITORY / "target/release"
 MOBILE_MCP = REPOSITORY / "target/bench/node_modules/.bin/mcp-server-mobile"
 RATES = {"usb2": 40e6, "usb3": 250e6, "wifi": 20e6, "wan": 10e6}
 # What the peers ask before they act.
@@ -70,7 +71,7 @@ class Bench:
         return self.run("adb", *arguments)
 
     def adbwire(self, *arguments: str | Path) -> bytes:
-        return self.run(RELEASE / "adbwire", *arguments)
+        return self.run(ADBWIRE, *arguments)
 
     def show(self, png: bytes, delay_ms: int = 0) -> None:
         (self.device / "device/screen.png").write_bytes(png)
@@ -111,6 +112,13 @@ def race(runs: int, *jobs: Job, before: Job = lambda: None) -> list[float]:
             job()
             its_times.append((time.perf_counter() - began) * 1e3)
     return [statistics.median(its_times[1:]) for its_times in times]
+
+
+def evict(program: Path) -> None:
+    """A program that was just written is cached in large pages, which would all count as its memory."""
+    with program.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def megabytes(pid: int, field: str) -> float:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from . import inputs
-from .bench import RELEASE, Bench, Job, figure
+from .bench import PEERS, Bench, Job, figure
 from .mcp import Server
 from .streams import log_records, stand_in
 
@@ -43,7 +43,7 @@ def measure(
     ways: list[Callable[[], str]] = [
         partial(through_mcp, bench, tool, arguments),
         partial(timed, partial(bench.adbwire, *words)),
-        partial(timed, partial(bench.run, RELEASE / "library", *job.split())),
+        partial(timed, partial(bench.run, PEERS / "library", *job.split())),
     ]
     cells = []
     for way in ways:

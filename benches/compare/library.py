@@ -3,14 +3,14 @@
 import statistics
 from collections import defaultdict
 
-from .bench import RELEASE, Bench
+from .bench import PEERS, Bench
 from .transfers import make_small_files
 
 
 def library(bench: Bench) -> None:
     make_small_files(bench.device / "sdcard/small")
     times = defaultdict(list)
-    report = bench.run(RELEASE / "peers", bench.serial, bench.home / ".android/adbkey", bench.home / "peers")
+    report = bench.run(PEERS / "peers", bench.serial, bench.home / ".android/adbkey", bench.home / "peers")
     for job, client, ms in map(str.split, report.decode().splitlines()):
         times[job, client].append(float(ms))
     rows: list[tuple[str, str, str, str, float | None]] = [

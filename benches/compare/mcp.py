@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from typing import Any, Self
 
-from .bench import MOBILE_MCP, RELEASE, Bench, megabytes
+from .bench import ADBWIRE, MOBILE_MCP, Bench, megabytes
 
 
 class Server:
@@ -26,7 +26,7 @@ class Server:
 
     @classmethod
     def adbwire(cls, bench: Bench, *flags: str) -> Self:
-        return cls(bench, RELEASE / "adbwire", "mcp", "--allow=all", *flags)
+        return cls(bench, ADBWIRE, "mcp", "--allow=all", *flags)
 
     @classmethod
     def mobile_mcp(cls, bench: Bench) -> Self:

@@ -13,7 +13,7 @@ from typing import IO
 
 from . import inputs
 from .agent import PHONE_CAPTURE_MS
-from .bench import RELEASE, Bench, figure, megabytes, race
+from .bench import ADBWIRE, Bench, figure, megabytes, race
 
 FRAMES = ["frames", "--out", "frames", "--max-size", "1280", "--all"]
 
@@ -21,7 +21,7 @@ FRAMES = ["frames", "--out", "frames", "--max-size", "1280", "--all"]
 @contextmanager
 def running(bench: Bench, *arguments: str) -> Iterator[tuple[int, IO[bytes]]]:
     """A command's process id and output."""
-    command = [str(RELEASE / "adbwire"), *arguments]
+    command = [str(ADBWIRE), *arguments]
     with subprocess.Popen(command, env=bench.environment, cwd=bench.home, stdout=subprocess.PIPE) as process:
         assert process.stdout
         try:
