@@ -13,14 +13,14 @@ use crate::{
 /// Serve the tools to an MCP client
 #[derive(clap::Args)]
 pub(super) struct Mcp {
-    /// The default device's serial, or its HOST:PORT
+    /// The default device's serial, or its HOST:PORT [default: ADBWIRE_DEVICE or ANDROID_SERIAL]
     #[arg(short = 's', long, value_name = "SERIAL")]
     pub device: Option<String>,
     /// Do not serve the ADB server's port for other programs while holding a USB device
     #[arg(long, env = "ADBWIRE_NO_SHARE", value_parser = clap::builder::BoolishValueParser::new())]
     no_share: bool,
     #[command(flatten)]
-    settings: Settings,
+    pub settings: Settings,
     #[command(flatten)]
     network: HttpSettings,
 }

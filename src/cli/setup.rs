@@ -2,11 +2,11 @@
 
 use std::{iter::once, process::ExitCode};
 
-use clap::Parser;
+use clap::{CommandFactory, Parser, ValueEnum};
 use serde_json::json;
 
-use super::{Cli, output::say};
-use crate::{Error, Result};
+use super::{Cli, Command, output::say};
+use crate::{Error, Result, tools::Toolbox};
 
 /// Print the configuration that adds this program to an MCP client. It changes nothing
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub(super) struct Setup {
     flags: Vec<String>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum McpClient {
     ClaudeCode,
     ClaudeDesktop,
@@ -31,10 +31,11 @@ enum McpClient {
 
 impl Setup {
     pub fn run(self) -> Result<ExitCode> {
-        let arguments: Vec<&str> = once("mcp").chain(self.flags.iter().map(String::as_str)).collect();
-        // A client would hide this error in its log.
-        if let Err(error) = Cli::try_parse_from(once("adbwire").chain(arguments.iter().copied())) {
-            error.exit();
+        let arguments = server_arguments()?;
+        // A client would hide these errors in its log.
+        let Cli { options, command } = Cli::parse_from(once("adbwire").chain(arguments.iter().map(String::as_str)));
+        if let Command::Mcp(mcp) = command {
+            Toolbox::new(options.client(false)?, mcp.settings)?;
         }
         // Desktop apps do not have the shell's PATH.
         let program = std::env::current_exe().map_err(|error| Error::local("adbwire".as_ref(), error))?;
@@ -42,7 +43,7 @@ impl Setup {
         let servers = || format!("{:#}", json!({"mcpServers": {"adbwire": {"command": program, "args": arguments}}}));
         let (step, configuration) = match self.client {
             McpClient::ClaudeCode => {
-                let command = shlex::try_join(once(&*program).chain(arguments.iter().copied()));
+                let command = shlex::try_join(once(&*program).chain(arguments.iter().map(String::as_str)));
                 let command = command.expect("arguments hold no NUL");
                 ("Run this:".into(), format!("claude mcp add --scope user adbwire -- {command}"))
             }
@@ -72,4 +73,30 @@ impl Setup {
         eprintln!("{step}");
         say(configuration).map(|()| ExitCode::SUCCESS)
     }
+}
+
+/// This command line with `mcp` for `setup CLIENT`. Its paths are made absolute, as clients start servers anywhere.
+fn server_arguments() -> Result<Vec<String>> {
+    let mut words: Vec<String> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into()).collect();
+    let setup = words.iter().position(|word| word == "setup").expect("this is its command");
+    words[setup] = "mcp".into();
+    let client = words[setup..].iter().position(|word| McpClient::from_str(word, false).is_ok());
+    words.remove(setup + client.expect("it is required"));
+    words.retain(|word| word != "--");
+
+    let cli = Cli::command();
+    let flags = cli.get_arguments().chain(cli.find_subcommand("mcp").into_iter().flat_map(|mcp| mcp.get_arguments()));
+    let is_path = |flag: &&clap::Arg| flag.get_value_names().is_some_and(|it| it == ["DIR"] || it == ["FILE"]);
+    let path_flags: Vec<_> = flags.filter(is_path).filter_map(|flag| Some(format!("--{}", flag.get_long()?))).collect();
+    let absolute = |path: &str| match std::path::absolute(path) {
+        Ok(path) => Ok(path.to_string_lossy().into_owned()),
+        Err(error) => Err(Error::local(path.as_ref(), error)),
+    };
+    let befores = once("").chain(words.iter().map(String::as_str));
+    let resolve = |(before, word): (&str, &String)| match word.split_once('=') {
+        _ if path_flags.iter().any(|it| it == before) => absolute(word),
+        Some((flag, path)) if path_flags.iter().any(|it| it == flag) => Ok(format!("{flag}={}", absolute(path)?)),
+        _ => Ok(word.clone()),
+    };
+    befores.zip(&words).map(resolve).collect()
 }

@@ -26,13 +26,12 @@ impl Tool {
     pub async fn run(self, client: &Client) -> Result<ExitCode> {
         let mut toolbox = Toolbox::new(client.clone(), self.settings.clone())?;
         let name = self.words.first().map_or("adb_tools", String::as_str);
-        let full_name = format!("adb_{}", name.replace('-', "_"));
         // Plugins may be slow to start, so they are loaded only if they could matter.
-        let built_in = toolbox.find(&full_name).or_else(|_| toolbox.find(name)).map(|entry| entry.spec.name);
+        let built_in = find(&toolbox, name).map(|entry| entry.spec.name);
         if matches!(built_in, Err(_) | Ok("adb_tools" | "adb_call" | "adb_plugin_list")) {
             toolbox = Toolbox::with_plugins(client.clone(), self.settings).await?;
         }
-        let entry = toolbox.find(&full_name).or_else(|_| toolbox.find(name))?;
+        let entry = find(&toolbox, name)?;
         let matches = flags(entry).get_matches_from(self.words.iter().skip(1));
         let caller = Caller::operator(toolbox.clone());
         let Outcome { result, serial } = tokio::select! {
@@ -65,6 +64,14 @@ impl Tool {
             None => output::say(text)?,
         }
         Ok(if reply.status == Status::Ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+/// A built-in tool may be named without its prefix.
+fn find<'a>(toolbox: &'a Toolbox, name: &str) -> Result<&'a Entry> {
+    match toolbox.find(&format!("adb_{}", name.replace('-', "_"))) {
+        Err(error) if error.code() != Code::PolicyBlocked => toolbox.find(name),
+        found => found,
     }
 }
 

@@ -208,3 +208,8 @@ fn jobs_and_cut_answers_point_only_to_tools_that_can_be_called() {
         assert!(!denied.fails(tool, watch.clone(), "POLICY_BLOCKED").contains("adb_job"));
     }
 }
+
+#[test]
+fn the_command_line_names_the_flag_that_took_a_tool_away() {
+    Host::new().run(&["tool", "--read-only", "shell", "--command", "id"]).fails("switched off by --read-only");
+}

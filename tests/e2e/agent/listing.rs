@@ -88,9 +88,22 @@ fn the_configuration_that_setup_prints_starts_a_server() {
         command.args(server["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
         assert!(names(&Mcp::start(command).tools()).contains(&"adb_input_pinch"));
     }
-    let flags = ["--root", "my apps"];
+    host.write("my apps/app.apk", "");
+    let (flags, root) = (["--root", "my apps"], dunce::canonicalize(host.project()).unwrap().join("my apps"));
     let printed = |client| host.run(&[&["setup", client], &flags[..]].concat()).ok();
-    assert_has!(printed("claude-code"), "claude mcp add --scope user adbwire -- ", " mcp --root 'my apps'\n");
-    assert_has!(printed("codex"), "[mcp_servers.adbwire]\ncommand = \"", "args = [\"mcp\",\"--root\",\"my apps\"]");
+    assert_has!(
+        printed("claude-code"),
+        "claude mcp add --scope user adbwire -- ",
+        format!(" mcp --root '{}'\n", root.display())
+    );
+    assert_has!(
+        printed("codex"),
+        "[mcp_servers.adbwire]\ncommand = \"",
+        format!("args = {}", json!(["mcp", "--root", root]))
+    );
     host.run(&["setup", "cursor", "--alow", "all"]).fails("--allow");
+    host.run(&["setup", "cursor", "--allow", "adb_instal"]).fails("adb_install");
+    host.run(&["setup", "cursor", "--project-root", "absent"]).fails("absent");
+    let kept = json!(["-s", "tv", "mcp", "--timeout", "5", format!("--root={}", root.display())]);
+    assert_has!(host.run(&["-s", "tv", "setup", "codex", "--timeout", "5", "--root=my apps"]).ok(), kept.to_string());
 }
