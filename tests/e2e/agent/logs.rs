@@ -25,6 +25,8 @@ fn the_log_is_filtered_before_it_is_cut() {
         let long = mcp.ok("adb_logcat", json!({"lines": 10_000, "buffer": "all"}));
         assert!(long.len() <= 10_000 && long.contains("left out") && long.ends_with("line 499"), "{long}");
         assert_eq!(mcp.ok("adb_logcat", json!({"pid": 1})), "No entry matches.");
+        phone.model().log_text(simulated_phone::Buffer::System, 900, 'I', "Framework", "woke");
+        assert_has!(mcp.ok("adb_logcat", json!({"tag": "Framework"})), "None in main", "Framework: woke");
 
         mcp.fails("adb_logcat", json!({"since": "yesterday"}), "ARGS_INVALID");
         mcp.fails("adb_logcat", json!({"packageName": "com.example.absent"}), "PACKAGE_NOT_FOUND");

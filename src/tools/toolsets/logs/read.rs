@@ -82,13 +82,22 @@ impl Tool for Logcat {
             Buffers::Events => vec![Buffer::Events],
             Buffers::All => Buffer::ALL.into(),
         };
-        let excerpt = logs.read(Query { buffers, filter, package: self.package_name, limit: self.lines }).await?;
+        let query = Query { buffers, filter, package: self.package_name, limit: self.lines };
+        let mut excerpt = logs.read(query.clone()).await?;
+        // Few callers know that the framework's tags, such as ActivityManager, are never in the main buffer.
+        let looks_further = excerpt.total == 0 && matches!(self.buffer, Buffers::Main) && query.package.is_none();
+        if looks_further {
+            excerpt = logs.read(Query { buffers: vec![Buffer::System, Buffer::Crash], ..query }).await?;
+        }
         let (shown, total) = (excerpt.entries.len(), excerpt.total);
         let mut text = match total {
             0 => "No entry matches.".into(),
             _ if shown < total => format!("The newest {shown} of {total} entries (time, pid, level, tag):"),
             _ => format!("All {total} matching (time, pid, level, tag):"),
         };
+        if looks_further && total > 0 {
+            text.insert_str(0, "None in main, so these are from the system and crash buffers. ");
+        }
         text.extend(excerpt.entries.iter().map(|entry| format!("\n{}", log_line(entry))));
         Ok(Reply::new(text, Read { truncated: shown < total, excerpt }).keeping_end())
     }
