@@ -154,3 +154,15 @@ fn a_generated_intent_test_finds_an_activity_that_dies() {
     mcp.fails("adb_workflow_run", dying, "APP_CRASHED");
     mcp.fails("adb_test_gen_from_intents", json!({"packageName": "no.such"}), "PACKAGE_NOT_FOUND");
 }
+
+#[test]
+fn a_file_in_the_project_is_not_taken_for_a_saved_workflow_of_its_name() {
+    let host = Host::new();
+    let named = |name| json!({"name": name, "steps": [{"name": "wait", "action": "sleep", "ms": 1}]}).to_string();
+    let validate = |workflow| host.run(&["tool", "workflow_validate", "--workflow", workflow]).ok();
+    host.run(&["tool", "test_gen_save", "--name", "start", "--workflow", &named("saved")]).ok();
+    assert_has!(validate("start.json"), "Valid: saved");
+    host.write("start.json", named("edited"));
+    assert_has!(validate("start.json"), "Valid: edited");
+    assert_has!(validate("start"), "Valid: saved");
+}
