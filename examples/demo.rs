@@ -73,6 +73,7 @@ fn serve(port: &str) -> Result<()> {
     println!("A simulated phone is at {} until you press Ctrl+C. Give your MCP client this:\n", phone.serial());
     println!("{:#}\n", json!({"mcpServers": {"adbwire": server}}));
     println!("Then ask: \"Log in to {NOTES} as {USER} with the secret NOTES, and pin note 42.\"");
+    println!("Or use the command line, after `adbwire connect {}`.", phone.serial());
     loop {
         std::thread::park();
     }
