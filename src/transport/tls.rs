@@ -36,6 +36,7 @@ pub(crate) async fn connect<S: AsyncRead + AsyncWrite + Unpin>(socket: S, keys: 
 pub(crate) fn provider() -> Result<CryptoProvider> {
     #[cfg(feature = "ring")]
     if !graviola::util::is_cpu_supported() {
+        #[allow(deprecated, reason = "it has no post-quantum key exchange, and the choice here is no TLS at all")]
         return Ok(rustls::crypto::ring::default_provider());
     }
     graviola::util::is_cpu_supported().then(rustls_graviola::default_provider).ok_or_else(|| {
