@@ -90,7 +90,7 @@ impl Device {
         // `run-as` starts in the app's folder.
         let home = if actor.is_app() { ".".into() } else { info.data_dir.unwrap_or(format!("/data/data/{package}")) };
         let enter = command!("cd", "--", home).syntax("|| exit;").with("", Command::script(ENTER)).syntax("|| exit");
-        Ok(Databases { actor: actor.with_timeout(COPY_PATIENCE), enter })
+        Ok(Databases { actor: actor.with_timeout(COPY_PATIENCE.max(self.timeout())), enter })
     }
 }
 
@@ -108,10 +108,7 @@ impl Databases {
     /// Runs one statement that only reads, on a copy. The copy is not a transaction, so a busy app can tear it.
     pub async fn query(&self, database: &DatabaseName, statement: &str, most_rows: usize) -> Result<Rows> {
         let _turn = COPIES.acquire().await;
-        let main = self.read(database, LARGEST_COPY).await?;
-        let main =
-            main.ok_or_else(|| Error::new(Code::NotFound, format!("the app has no database {:?}", &**database)))?;
-        let log = self.read(&format!("{database}-wal"), LARGEST_COPY - main.len()).await?;
+        let (main, log) = self.actor.device().within_timeout("copying the database", self.copy(database)).await?;
         let statement = statement.to_owned();
         crate::offload(move || {
             let local = |error| Error::local(&std::env::temp_dir(), error);
@@ -123,6 +120,15 @@ impl Databases {
             run(&folder.join("copy"), &statement, most_rows).map_err(explain)
         })
         .await
+    }
+
+    /// The database, and its log if it has one.
+    async fn copy(&self, database: &DatabaseName) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
+        let main = self.read(database, LARGEST_COPY).await?;
+        let main =
+            main.ok_or_else(|| Error::new(Code::NotFound, format!("the app has no database {:?}", &**database)))?;
+        let log = self.read(&format!("{database}-wal"), LARGEST_COPY - main.len()).await?;
+        Ok((main, log))
     }
 
     async fn read(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {

@@ -145,7 +145,11 @@ impl Program {
 
     /// The stdout of something short, which must exit 0.
     pub async fn query(self) -> Result<String> {
-        self.run(QUERY_PATIENCE).await?.checked(Code::CommandFailed)?.stdout()
+        let ended = self.run(QUERY_PATIENCE).await.map_err(|error| match error.code() {
+            Code::Timeout => error.with_hint("run it in a terminal to see what it waits for"),
+            _ => error,
+        });
+        ended?.checked(Code::CommandFailed)?.stdout()
     }
 
     fn spawn(&mut self) -> Result<Child> {

@@ -9,6 +9,7 @@ use super::{Copying, DevicePath, FileKind, Files, Place, Stat};
 use crate::{Code, Error, Result, command, services::shell::Scratch};
 
 const LARGEST_EDIT: usize = 16 << 20;
+const LARGEST_EDITED: usize = 64 << 20;
 /// A slow phone hashes this many bytes a second.
 const HASH_RATE: u64 = 10_000_000;
 
@@ -179,9 +180,13 @@ impl Replacement<'_> {
         for at in places.take(if self.global { usize::MAX } else { 1 }) {
             new.extend([&old[copied..at], replace.as_bytes()].into_iter().flatten());
             (copied, count) = (at + find.len(), count + 1);
-            if new.len() > 4 * LARGEST_EDIT {
-                return Err(Error::new(Code::LimitReached, "the edited file would be over 64 MiB"));
+            if new.len() > LARGEST_EDITED {
+                break;
             }
+        }
+        if new.len() + old.len() - copied > LARGEST_EDITED {
+            let message = format!("the edited file would be over {} MiB", LARGEST_EDITED >> 20);
+            return Err(Error::new(Code::LimitReached, message));
         }
         new.extend_from_slice(&old[copied..]);
         Ok((new, count))

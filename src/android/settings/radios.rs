@@ -110,7 +110,7 @@ impl Settings<'_> {
                 Code::VerifyFailed,
                 format!(
                     "the device took the command to {verb} it, but nothing changed in {} s",
-                    super::TIME_TO_SETTLE.as_secs()
+                    super::TIME_TO_SETTLE.min(device.timeout()).as_secs_f32()
                 ),
             );
             return Err(error.with_hint("airplane mode, a policy or the maker's build may forbid it"));
@@ -156,7 +156,10 @@ impl Settings<'_> {
             }
             Ok(())
         };
-        device.with_timeout(TIME_TO_REJOIN).within_timeout("seeing airplane mode off again", rejoined).await?;
+        device
+            .with_timeout(TIME_TO_REJOIN.max(device.timeout()))
+            .within_timeout("seeing airplane mode off again", rejoined)
+            .await?;
         let time = |at: usize| Timestamp::from_second(lines.get(at)?.parse().ok()?).ok();
         Ok(Cycle { on_at: time(0), off_at: time(2), confirmed_on: lines.len() > 1 })
     }

@@ -85,7 +85,9 @@ impl Socket {
                 tokio::time::sleep(POLL).await;
             }
         };
-        timeout(PATIENCE, exchange).await.unwrap_or_else(|_| Err(Error::timeout(&format!("OBS's {kind}"), PATIENCE)))
+        timeout(PATIENCE, exchange).await.unwrap_or_else(|_| {
+            Err(Error::timeout(&format!("OBS's {kind}"), PATIENCE).with_hint("it may still take effect: look at OBS"))
+        })
     }
 
     async fn send(&mut self, op: u8, data: Value) -> Result<(), Unreachable> {

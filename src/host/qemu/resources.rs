@@ -33,7 +33,8 @@ impl Share {
     /// A request, trimmed to this.
     pub fn grant(self, cpus: Option<usize>, memory_mb: Option<u64>) -> Result<Self> {
         if self.cpus == 0 || self.memory_mb < LEAST_MEMORY_MB {
-            let message = format!("only {} and {} MB are left", crate::counted(self.cpus, "core"), self.memory_mb);
+            let left = format!("{} and {} MB are left", crate::counted(self.cpus, "core"), self.memory_mb);
+            let message = format!("VMs share all cores but one and {MEMORY_PERCENT}% of the memory, of which {left}");
             return Err(Error::new(Code::LimitReached, message).with_hint("stop a VM with adb_qemu_stop"));
         }
         let memory_mb = memory_mb.unwrap_or(USUAL_MEMORY_MB).min(self.memory_mb);

@@ -98,12 +98,14 @@ impl Template {
     }
 
     fn join(&self, limit: usize, mut fill: impl FnMut(&str, &Reference) -> Result<String>) -> Result<String> {
+        let over =
+            |what: &str| Error::new(Code::LimitReached, format!("{what} is over {}", crate::limit_size(limit as u64)));
         let mut text = String::new();
+        let room = limit.checked_sub(self.tail.len()).ok_or_else(|| over("the text"))?;
         for (before, reference) in &self.parts {
             text.extend([before, &fill(before, reference)?].map(String::as_str));
-            if text.len() > limit {
-                let message = format!("with {reference} the text is over {}", crate::limit_size(limit as u64));
-                return Err(Error::new(Code::LimitReached, message));
+            if text.len() > room {
+                return Err(over(&format!("with {reference} the text")));
             }
         }
         Ok(text + &self.tail)

@@ -121,3 +121,12 @@ async fn a_record_past_64_mib_is_neither_saved_nor_read() {
         assert_has!(error, "64 MiB");
     }
 }
+
+#[test]
+fn a_switch_that_does_not_move_says_how_long_it_was_waited_for() {
+    let (_, phone, host) = start();
+    phone.reply("svc", Reply::out(""));
+    phone.model().settings.insert("global/wifi_on".into(), "0".into());
+    let mut mcp = host.mcp(&["--allow=all", "--timeout=2"]);
+    assert_has!(mcp.fails("adb_wifi", json!({"enabled": true}), "VERIFY_FAILED"), "in 2 s");
+}

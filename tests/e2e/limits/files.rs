@@ -34,7 +34,7 @@ fn a_search_says_which_lines_it_cut_and_that_it_left_files_out() {
     phone.reply("grep", Reply::out(lines.concat()));
     for (files, is_partial) in [(50_000, false), (50_001, true)] {
         phone.reply("find", Reply::out("/sdcard/tree/a\0".repeat(files)));
-        assert_eq!(mcp.ok("adb_grep", search.clone()).contains("50,000"), is_partial);
+        assert_eq!(mcp.ok("adb_grep", search.clone()).contains("50,000 are, or 16 MiB"), is_partial);
     }
 }
 
@@ -45,4 +45,16 @@ fn a_listing_goes_no_deeper_past_100000_names() {
     phone.faults().hostile_names = (0..100_000).map(|number| number.to_string().into()).collect();
     let listed = host.mcp(&[]).ok("adb_ls", json!({"path": "/sdcard/tree", "recursive": true}));
     assert_has!(listed, "100001 names", "deeper folders were not listed", "100,000");
+}
+
+#[test]
+fn an_edit_takes_16_mib_and_gives_64_with_what_follows_the_last_match() {
+    let (mut mcp, phone, _host) = start();
+    let path = "/data/local/tmp/a";
+    let edit = json!({"path": path, "find": "a", "replace": "b".repeat((48 << 10) + 2)});
+    for (size, limit) in [(16 * MIB + 1, "16 MiB"), (16 * MIB, "64 MiB")] {
+        phone.write_file(path, "a".repeat(1024) + &text_of(size - 1024));
+        assert_has!(mcp.fails("adb_file_replace", edit.clone(), "LIMIT_REACHED"), limit);
+        assert_eq!(phone.read_file(path).unwrap().len(), size);
+    }
 }

@@ -53,3 +53,13 @@ fn a_file_of_build_profiles_has_1_mib() {
     with_size(MIB).ok();
     assert_has!(with_size(MIB + 1).fails("LIMIT_REACHED"), "1 MiB");
 }
+
+#[test]
+fn a_failed_build_says_when_its_log_was_cut() {
+    let host = Host::new();
+    script(&host.project().join("make"), "seq 1000; exit 1");
+    let profile = json!({"name": "a", "executable": "./make", "args": [], "maxOutputBytes": 1024});
+    host.write("adb-mcp.config.json", json!({"profiles": [profile]}).to_string());
+    let error = host.trusting_mcp().fails("adb_build_run", json!({"profile": "a"}), "BUILD_FAILED");
+    assert_has!(error, "\n1000\n", "only the first 1.0 kB");
+}

@@ -51,3 +51,16 @@ fn a_workflow_or_plugin_file_has_5_mib() {
     host.write("w.json", padded(5 * MIB + 1));
     assert_has!(mcp.fails("adb_workflow_validate", file, "LIMIT_REACHED"), "5 MiB");
 }
+
+#[test]
+fn a_text_with_its_values_has_12_mib_to_its_very_end() {
+    let (mut mcp, _phone, _host) = start();
+    let ending_in = |end: &str| {
+        let condition = format!("{}{end} == a", "{{v}}".repeat(192));
+        let mut call = workflow(json!([{"name": "a", "action": "sleep", "ms": 1, "if": condition}]));
+        call["variables"] = json!({"v": "a".repeat(64 << 10)});
+        call
+    };
+    mcp.ok("adb_workflow_run", ending_in(""));
+    assert_has!(mcp.fails("adb_workflow_run", ending_in("b"), "LIMIT_REACHED"), "12 MiB");
+}

@@ -40,10 +40,16 @@ struct Built {
 impl Built {
     async fn by(call: &Call, program: Program, limit: Duration, log_limit: Option<u64>) -> Result<Self> {
         let log = call.store().folder("builds")?.join(unique_name("build") + ".log");
-        let program = program.log_to(&log, log_limit.unwrap_or(USUAL_LOG_LIMIT))?.on_line(call.narrator());
+        let log_limit = log_limit.unwrap_or(USUAL_LOG_LIMIT);
+        let program = program.log_to(&log, log_limit)?.on_line(call.narrator());
         let ended = program.run(limit).await.and_then(|ended| ended.checked(Code::BuildFailed));
         let ended = ended.map_err(|error| match error.code() {
             Code::HostToolNotFound => error,
+            _ if log.metadata().is_ok_and(|it| it.len() >= log_limit) => error.with_hint(format!(
+                "{} has only the first {} of the log",
+                log.display(),
+                crate::human_size(log_limit)
+            )),
             _ => error.with_hint(format!("the full log is {}", log.display())),
         })?;
         let lines: Vec<_> = ended.tail.lines().collect();

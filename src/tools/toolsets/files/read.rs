@@ -161,7 +161,11 @@ impl Tool for GrepFiles {
         let found = files(call, self.root).await?.grep(&self.path, &grep).await?;
         let noun = if self.files_with_matches { "file" } else { "line" };
         let mut text = verdict(found.matches.len(), noun, found.truncated, found.unreadable);
-        text.extend(found.unsearched.then_some("; not every file was searched (at most 50,000 are). Narrow `path`"));
+        text.extend(
+            found
+                .unsearched
+                .then_some("; not every file was searched (at most 50,000 are, or 16 MiB of paths). Narrow `path`"),
+        );
         for matches in found.matches.chunk_by(|a, b| a.file == b.file) {
             text += &format!("\n{}", printable(&matches[0].file));
             text.extend(matches.iter().filter(|_| !self.files_with_matches).map(|found| {
