@@ -267,6 +267,7 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         error.downcast::<Self>().unwrap_or_else(|error| match error.kind() {
             io::ErrorKind::InvalidData => adb_proto::ProtocolError(error.to_string()).into(),
+            io::ErrorKind::QuotaExceeded => Self::new(Code::LimitReached, error.to_string()),
             io::ErrorKind::UnexpectedEof => Self::lost("it ended in the middle of an answer"),
             _ => Self::lost(error),
         })

@@ -73,7 +73,7 @@ impl Dialect {
     }
 
     /// Reads the answer to [`list`](Self::list), with `.` and `..` if the file system has them.
-    /// A directory that cannot be read has no entries.
+    /// A directory that cannot be read has no entries. More than [`MAX_ENTRIES`] is `QuotaExceeded`.
     pub fn read_list(self, input: &mut impl BufRead) -> io::Result<Vec<Entry>> {
         let mut entries = Vec::new();
         while entries.len() <= MAX_ENTRIES {
@@ -88,7 +88,7 @@ impl Dialect {
             }
             entries.push(Entry { name, metadata });
         }
-        Err(ProtocolError::new(format!("a listing has more than {MAX_ENTRIES} entries")).into())
+        Err(io::Error::new(io::ErrorKind::QuotaExceeded, format!("a listing has more than {MAX_ENTRIES} entries")))
     }
 }
 

@@ -1,14 +1,14 @@
 //! A `sync:` stream with many requests in flight.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{cell::Cell, io, sync::Arc, time::Duration};
 
-use adb_proto::sync::{self, Codec, Dialect, Entry, Errno, Failure, Metadata};
+use adb_proto::sync::{self, Codec, Dialect, Entry, Errno, Failure, MAX_ENTRIES, Metadata};
 use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
 
 use super::blocking::{self, Blocking};
 use crate::{
-    Device, Error, Result, Stream,
+    Code, Device, Error, Result, Stream,
     transport::{Session, stream::Reader},
 };
 
@@ -86,9 +86,15 @@ impl Pipeline {
         Ok(facts)
     }
 
+    /// The entries of each folder. All are held at once, so the limit on a tree holds for their sum.
     pub async fn list(&self, folders: &[&[u8]]) -> Result<Vec<Vec<Entry>>> {
-        let dialect = self.dialect;
-        self.ask_each(folders, |out, path| dialect.list(out, path), move |input| dialect.read_list(input)).await
+        let (dialect, total) = (self.dialect, Cell::new(0));
+        let read = move |input: &mut Blocking<Reader>| {
+            let entries = dialect.read_list(input)?;
+            total.set(total.get() + entries.iter().filter(|entry| entry.name != b"." && entry.name != b"..").count());
+            if total.get() > MAX_ENTRIES { Err(too_many_entries().into()) } else { Ok(entries) }
+        };
+        self.ask_each(folders, |out, path| dialect.list(out, path), read).await
     }
 
     /// Gives one file's content to `consume`, on a worker thread.
@@ -127,4 +133,9 @@ pub(super) fn is_refusal(error: &io::Error) -> bool {
 
 pub(super) fn file_error(path: &[u8], error: io::Error) -> Error {
     if is_refusal(&error) { super::remote_error(path, error) } else { error.into() }
+}
+
+pub(super) fn too_many_entries() -> Error {
+    Error::new(Code::LimitReached, format!("the tree has more than {MAX_ENTRIES} entries"))
+        .with_hint("take its folders one at a time")
 }

@@ -57,7 +57,7 @@ pub(super) async fn remote(
             }
         }
         if plan.files.len() + plan.folders.len() + level.len() > MAX_ENTRIES {
-            return Err(Error::new(Code::LimitReached, format!("the tree has more than {MAX_ENTRIES} entries")));
+            return Err(super::pipeline::too_many_entries());
         }
 
         let is_link = |found: &Found| found.facts.is_ok_and(|facts| facts.kind() == Kind::Link);
