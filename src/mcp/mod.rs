@@ -2,6 +2,7 @@
 
 mod approval;
 mod connection;
+mod lines;
 mod prompts;
 mod resources;
 mod stdio;

@@ -70,3 +70,25 @@ fn a_query_makes_64_device_operations() {
     assert!(!ask("model battery { level } network { wifi }").contains("operations"));
     assert_has!(ask("model battery { level } network { wifi ip }"), "64 device operations");
 }
+
+#[test]
+fn a_message_past_16_mib_on_stdio_is_refused_wherever_its_id_is() {
+    let host = Host::new();
+    let mut mcp = host.mcp(&[]);
+    let (method, params) = (r#""jsonrpc":"2.0","method":"ping""#, r#""params":{"id":0,"a":"}\"@"}"#);
+    for (members, size) in [
+        (format!(r#"{method},{params},"id":"edge""#), 16 * MIB),
+        (format!(r#""id":"first",{method},{params}"#), 16 * MIB + 1),
+        (format!(r#"{method}, {params}, "id": "last""#), 17 * MIB),
+    ] {
+        mcp.write(format!("{{{}}}", members.replace('@', &"a".repeat(size - members.len() - 1))));
+    }
+    eventually("all are answered", || {
+        mcp.request("ping", json!({}))["result"].is_object() && mcp.notifications.len() == 3
+    });
+    let answer = |id: &str| mcp.notifications.iter().find(|answer| answer["id"] == id).unwrap();
+    assert_eq!(answer("edge")["result"], json!({}));
+    for id in ["first", "last"] {
+        assert_eq!(answer(id)["error"]["message"], "a message is at most 16 MiB");
+    }
+}
