@@ -113,7 +113,8 @@ impl Client {
                 }
             }
         }
-        Err(Error::new(Code::NoDevices, "no device advertises a pairing port").with_hint(
+        let waited = (ROLL_CALL + mdns::PATIENCE).as_secs_f32();
+        Err(Error::new(Code::NoDevices, format!("no device advertised a pairing port within {waited} s")).with_hint(
             "open Wireless debugging > Pair device with pairing code, and give the \"IP address & Port\" below the code",
         ))
     }

@@ -31,7 +31,7 @@ impl FromStr for IpRange {
             Some(_) => Err(Error::invalid(format!("{text} is not on a private network"))
                 .with_hint("only 10.x, 172.16-31.x, 192.168.x and loopback are scanned; connect to others by address")),
             None => Err(Error::invalid(format!("{text:?} is not a range of addresses"))
-                .with_hint("write it like 192.168.1.10-50, or give one address")),
+                .with_hint("give one IPv4 address, or up to 256 like 192.168.1.10-50")),
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{Code, Command, Device, Error, Output, Result, Stdin, command};
 
-/// How long the device may verify and compile an app.
+/// How long the device may verify and compile an app, unless its timeout is longer.
 const VERDICT_PATIENCE: Duration = Duration::from_secs(180);
 const CHUNK: usize = 256 << 10;
 
@@ -96,8 +96,8 @@ impl Installer<'_> {
         let mut stdin = process.take_stdin().expect("a service has its input open");
         let upload = async {
             self.upload(part, &mut stdin).await?;
-            tokio::time::sleep(VERDICT_PATIENCE).await;
-            Err(Error::timeout("the install", VERDICT_PATIENCE))
+            tokio::time::sleep(self.patience()).await;
+            Err(Error::timeout("the install", self.patience()))
         };
         // A refusal can arrive before the upload ends.
         let output = tokio::select! {
@@ -122,9 +122,13 @@ impl Installer<'_> {
         Ok(())
     }
 
+    fn patience(&self) -> Duration {
+        VERDICT_PATIENCE.max(self.device.timeout())
+    }
+
     async fn ask(&self, words: &[&str]) -> Result<String> {
         let program = if self.staging.is_some() { command!("pm") } else { command!("cmd", "package") };
-        succeeded(&self.device.with_timeout(VERDICT_PATIENCE).run(program.args(words)).await?)
+        succeeded(&self.device.with_timeout(self.patience()).run(program.args(words)).await?)
     }
 }
 

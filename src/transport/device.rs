@@ -175,7 +175,10 @@ impl Device {
                 (since + RETRY_GRACE, error)
             }
             Status::Connecting { since, .. } => {
-                let error = Error::new(Code::DeviceOffline, "the device has not answered yet");
+                let error = Error::new(
+                    Code::DeviceOffline,
+                    format!("the device has not answered within {} s", patience.as_secs_f32()),
+                );
                 (since + patience, error.with_hint("check that it is awake and within reach"))
             }
             Status::Failed(error) => return Err(error),

@@ -26,3 +26,13 @@ fn an_apps_routing_tables_are_all_read_or_none() {
     assert_eq!(with_tables(64)["tables"].as_object().unwrap().len(), 64);
     assert_has!(with_tables(65), r#""tables":null"#, "more than 64 tables");
 }
+
+#[test]
+fn a_silent_device_is_listed_as_offline_with_the_time_that_it_had() {
+    let (_, phone, host) = start();
+    host.run(&["connect", &phone.serial()]).ok();
+    phone.faults().silent = true;
+    let ran = host.run(&["devices"]);
+    assert_has!(ran.stderr, "not answered within 2 s");
+    assert_has!(ran.ok(), "offline");
+}
