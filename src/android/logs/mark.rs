@@ -1,8 +1,8 @@
 //! Telling new crashes from old ones by a position in the log, which is never cleared.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
-use super::{Buffer, Crash, Filter, Logs, Needle, Priority, Query, Time};
+use super::{Buffer, Crash, Filter, Logs, Needle, Priority, Query, Record, Time, read::is_report};
 use crate::Result;
 
 /// Far more lines than the crash buffer holds.
@@ -35,21 +35,19 @@ impl Logs<'_> {
     pub(crate) async fn started_by_shell_since(&self, mark: &Mark) -> Result<Option<String>> {
         let filter = Filter { since: Some(mark.clock.unix), text: Some(Needle::new("START u")), ..Filter::default() };
         let query = Query { buffers: vec![Buffer::System], filter, ..Query::default() };
-        let entries = self.newest(query, mark.clock).await?.entries;
+        let entries = self.newest(query, mark.clock, |_| true).await?.entries;
         Ok(entries.iter().rev().find_map(|entry| started_by_shell(&entry.message)).map(Into::into))
     }
 
     /// The crashes and ANRs that the log holds from `start` on.
     pub async fn crashes_from(&self, start: Time) -> Result<Vec<Crash>> {
         let since = Some(start.unix).filter(|since| !since.is_zero());
-        Ok(Crash::find_all(&self.device.repeat_if_lost(|| self.newest(reports(since), start)).await?.entries))
+        let filter = Filter { since, priority: Priority::Error, ..Filter::default() };
+        let query = Query { buffers: vec![Buffer::Crash, Buffer::System], filter, package: None, limit: MOST_ENTRIES };
+        // A flood of other errors must not push a report past the limit.
+        let counts = |record: &Record| is_report(record) || record.priority == Priority::Fatal;
+        Ok(Crash::find_all(&self.device.repeat_if_lost(|| self.newest(query.clone(), start, counts)).await?.entries))
     }
-}
-
-/// The entries among which crashes and ANRs are reported.
-pub(super) fn reports(since: Option<Duration>) -> Query {
-    let filter = Filter { since, priority: Priority::Error, ..Filter::default() };
-    Query { buffers: vec![Buffer::Crash, Buffer::System], filter, package: None, limit: MOST_ENTRIES }
 }
 
 /// Reads `START u0 {act=.. cmp=package/class} from uid 2000`. The uid is 0 where adbd is root.

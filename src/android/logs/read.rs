@@ -57,7 +57,7 @@ impl Logs<'_> {
             (app, installed) = self.app_filter(package, clock).await?;
             query.filter.app = Some(app);
         }
-        let excerpt = self.device.repeat_if_lost(|| self.newest(query.clone(), clock)).await?;
+        let excerpt = self.device.repeat_if_lost(|| self.newest(query.clone(), clock, |_| true)).await?;
         match &query.package {
             Some(package) if !installed && excerpt.total == 0 => Err(package.not_installed()),
             _ => Ok(excerpt),
@@ -75,7 +75,8 @@ impl Logs<'_> {
         if output.exit == 0 && is_silent { Ok(()) } else { Err(output.failure("logcat")) }
     }
 
-    pub(super) async fn newest(&self, query: Query, clock: Time) -> Result<Excerpt> {
+    /// The newest matches among the records that `counts`.
+    pub(super) async fn newest(&self, query: Query, clock: Time, counts: fn(&Record) -> bool) -> Result<Excerpt> {
         let Query { buffers: asked, mut filter, package, limit } = query;
         let mut buffers = asked.clone();
         buffers.extend(package.iter().flat_map(|_| [Buffer::System, Buffer::Crash]));
@@ -88,7 +89,7 @@ impl Logs<'_> {
             let since = filter.since.filter(|_| filter.app.is_none());
             let keep = |record: Record| {
                 let is_wanted = || package.is_none() || is_report(&record) || is_from(&record, &asked, buffers);
-                if filter.admits(&record) && is_wanted() {
+                if filter.admits(&record) && is_wanted() && counts(&record) {
                     total += 1;
                     kept.push_back(record.to_entry(clock));
                     kept.drain(..kept.len().saturating_sub(limit));
@@ -165,7 +166,7 @@ impl Logs<'_> {
 }
 
 /// Whether a record about an app belongs to the report of a crash or an ANR.
-fn is_report(record: &Record) -> bool {
+pub(super) fn is_report(record: &Record) -> bool {
     let is_reporter = matches!(record.tag, b"ActivityManager" | b"AndroidRuntime" | b"DEBUG" | b"libc");
     record.buffer == Some(Buffer::Crash) || is_reporter && record.priority >= Priority::Error
 }

@@ -1,12 +1,13 @@
 //! What the device still knows about its crashes.
 
-use super::{Crash, Logs, Time, is_process_of, mark::reports};
+use super::{Crash, Logs, Time, is_process_of};
 use crate::{Code, Error, Result, command};
 
 impl Logs<'_> {
     /// The crashes and ANRs that the log holds, newest first.
     pub async fn crashes(&self, package: Option<&str>, since: Option<Time>) -> Result<Vec<Crash>> {
-        let all = Crash::find_all(&self.read(reports(since.map(|time| time.unix))).await?.entries);
+        let clock = self.clock().await?;
+        let all = self.crashes_from(clock.at(since.map(|time| time.unix).unwrap_or_default())).await?;
         Ok(all.into_iter().rev().filter(|crash| package.is_none_or(|package| crash.is_of(package))).collect())
     }
 

@@ -1,6 +1,6 @@
 //! The log, and what is made of it.
 
-use simulated_phone::{Apk, Outcome, TestCase};
+use simulated_phone::{Apk, Buffer, Crash, Outcome, TestCase};
 
 use super::*;
 
@@ -20,6 +20,16 @@ fn a_health_report_says_when_it_summarised_only_the_newest() {
         assert_has!(report, count.to_string());
         assert_eq!(report.contains("only the newest 50000"), is_cut, "{report}");
     }
+}
+
+#[test]
+fn a_flood_of_other_errors_hides_no_crash() {
+    let (mut mcp, phone, _host) = start();
+    phone.model().crash(NOTES, &Crash::Java("java.lang.Error: early".into()));
+    phone.model().crash(NOTES, &Crash::Anr("Input dispatching timed out".into()));
+    (0..50_001).for_each(|_| phone.model().log_text(Buffer::System, 900, 'E', "Flood", "a"));
+    let report = mcp.ok("adb_crash_report", json!({"include": ["crash-buffer"]}));
+    assert_has!(report, "java.lang.Error: early", "ANR in");
 }
 
 #[test]
