@@ -24,8 +24,7 @@ fn pairing_server(host: &Host, code: &str) -> (Running, String) {
 
 fn advertise(host: &Host, name: &str, kind: &str, address: &str) -> Running {
     let port = address.rsplit_once(':').unwrap().1;
-    let mut responder =
-        Running::start(python(host, "advertise.py").args([name, &format!("_adb-tls-{kind}._tcp"), port]));
+    let responder = Running::start(python(host, "advertise.py").args([name, &format!("_adb-tls-{kind}._tcp"), port]));
     assert_eq!(responder.line(), "ready");
     responder
 }
