@@ -47,6 +47,9 @@ pub(super) fn blanked_record<T: Serialize + DeserializeOwned>(record: T) -> Resu
             _ => {}
         }
     }
+    if SECRETS.is_empty() {
+        return Ok(record);
+    }
     let mut value = json!(record);
     visit(&mut value);
     serde_json::from_value(value).map_err(|_| Error::invalid("it cannot be saved: a secret is part of a name in it"))

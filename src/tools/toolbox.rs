@@ -97,7 +97,7 @@ impl Toolbox {
 
     /// Whether a tool can be called.
     pub fn offers(&self, name: &str) -> bool {
-        self.offered().any(|entry| entry.spec.name == name)
+        self.catalog.iter().any(|entry| entry.spec.name == name && self.withheld_by(entry).is_none())
     }
 
     /// Refuses to start a job whose result nobody could read.
