@@ -20,7 +20,7 @@ impl Device {
         }
         let reports_progress = version.error_text().trim() != "1.0";
         let mut process = self.spawn(command!("bugreportz").args(reports_progress.then_some("-p"))).await?;
-        let (patient, mut text) = (self.with_timeout(LONGEST_SILENCE.max(self.timeout())), Vec::new());
+        let (patient, mut text) = (self.with_timeout_of_at_least(LONGEST_SILENCE), Vec::new());
         while let Some(event) = patient.within_timeout("the bug report", process.next()).await? {
             match event {
                 Event::Stdout(data) => text.extend_from_slice(&data),

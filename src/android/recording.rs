@@ -52,7 +52,7 @@ pub struct Video {
 impl Device {
     /// Starts recording the screen for at most `limit`, which before Android 14 is at most three minutes.
     pub async fn record_screen(&self, limit: Duration) -> Result<Recording> {
-        let remote = format!("/data/local/tmp/adbwire-{:016x}.mp4", crate::random());
+        let remote = crate::services::shell::temporary_file("mp4");
         let record = command!("screenrecord", "--time-limit", limit.as_secs().max(1), remote);
         let mut process = self.own_shell(&Command::script("echo $$;").with("exec", record))?.spawn().await?;
         let mut early = Output::default();

@@ -85,6 +85,10 @@ impl Actor {
         Self { device: self.device.with_timeout(timeout), rights: self.rights.clone() }
     }
 
+    pub(crate) fn with_timeout_of_at_least(&self, least: Duration) -> Self {
+        Self { device: self.device.with_timeout_of_at_least(least), rights: self.rights.clone() }
+    }
+
     /// As [`Device::run`].
     pub async fn run(&self, command: Command) -> Result<Output> {
         self.device.run(self.wrap(command)?).await

@@ -90,7 +90,7 @@ impl Device {
         // `run-as` starts in the app's folder.
         let home = if actor.is_app() { ".".into() } else { info.data_dir.unwrap_or(format!("/data/data/{package}")) };
         let enter = command!("cd", "--", home).syntax("|| exit;").with("", Command::script(ENTER)).syntax("|| exit");
-        Ok(Databases { actor: actor.with_timeout(COPY_PATIENCE.max(self.timeout())), enter })
+        Ok(Databases { actor: actor.with_timeout_of_at_least(COPY_PATIENCE), enter })
     }
 }
 

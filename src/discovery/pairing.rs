@@ -139,7 +139,7 @@ impl Client {
             let theirs = exchange(&mut tls, &pairing.message(), Message::Spake2).await?;
             Ok::<_, Error>((pairing.agree(&theirs)?, tls))
         };
-        let agreed = timeout(PATIENCE, agree).await.unwrap_or_else(|_| Err(Error::timeout("the handshake", PATIENCE)));
+        let agreed = crate::within(PATIENCE, "the handshake", agree).await;
         let (cipher, mut tls) = agreed.map_err(|error| match error.code() {
             Code::Unsupported => error,
             _ => Error::new(

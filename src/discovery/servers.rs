@@ -126,9 +126,7 @@ impl Client {
             }
         };
         let patience = self.ways.settings.timeout;
-        tokio::time::timeout(patience, kill)
-            .await
-            .unwrap_or_else(|_| Err(Error::timeout("stopping the server", patience)))
+        crate::within(patience, "stopping the server", kill).await
     }
 
     /// The server, unless the settings say to ask none.

@@ -72,15 +72,11 @@ impl HttpSettings {
 pub(super) fn with_body_limit(routes: Router, limit: usize) -> Router {
     let name = move |response: Response| async move {
         match response.status() {
-            status @ StatusCode::PAYLOAD_TOO_LARGE => (status, too_large(limit)).into_response(),
+            status @ StatusCode::PAYLOAD_TOO_LARGE => (status, crate::mcp::too_large(limit as u64)).into_response(),
             _ => response,
         }
     };
     routes.layer(DefaultBodyLimit::max(limit)).layer(map_response(name))
-}
-
-pub(super) fn too_large(limit: usize) -> String {
-    format!("a message is at most {}", crate::limit_size(limit as u64))
 }
 
 fn graphql(_viewer: Arc<Caller>) -> Result<Router> {

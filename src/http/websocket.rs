@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio_tungstenite::tungstenite;
 
-use super::serve::{LARGEST_MESSAGE, MOST_CLIENTS, too_large};
+use super::serve::{LARGEST_MESSAGE, MOST_CLIENTS};
 use crate::{mcp::Connection, tools::Caller};
 
 pub(super) fn routes(caller: &Arc<Caller>) -> Router {
@@ -60,6 +60,6 @@ async fn relay(mut socket: WebSocket, Connection { inbox, mut outbox }: Connecti
 /// Ends a socket that cannot be read, with the reason if that is our limit.
 async fn say_why(mut socket: WebSocket, error: axum::Error) -> Option<()> {
     let tungstenite::Error::Capacity(_) = *error.into_inner().downcast().ok()? else { return None };
-    let reason = too_large(LARGEST_MESSAGE).into();
+    let reason = crate::mcp::too_large(LARGEST_MESSAGE as u64).into();
     socket.send(Message::Close(Some(CloseFrame { code: close_code::SIZE, reason }))).await.ok()
 }

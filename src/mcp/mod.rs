@@ -154,6 +154,11 @@ impl ServerHandler for Server {
     }
 }
 
+/// The refusal of a message past `limit` bytes, on any transport.
+pub(crate) fn too_large(limit: u64) -> String {
+    format!("a message is at most {}", crate::limit_size(limit))
+}
+
 /// Without the sentences that name a tool which this server withholds.
 fn instructions(toolbox: &crate::tools::Toolbox) -> String {
     let sentences = INSTRUCTIONS.split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));

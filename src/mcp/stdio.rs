@@ -54,7 +54,7 @@ impl<T: Transport<RoleServer>> Transport<RoleServer> for WhileHeard<T> {
                 Some(id) = self.too_long.recv() => id,
                 message = self.deaf.run_until_cancelled(self.inner.receive()) => return message.flatten(),
             };
-            let reason = format!("a message is at most {}", crate::limit_size(lines::LONGEST_LINE));
+            let reason = super::too_large(lines::LONGEST_LINE);
             let refusal = TxJsonRpcMessage::<RoleServer>::error(ErrorData::invalid_request(reason, None), Some(id));
             // This call may be dropped at any await.
             tokio::spawn(self.send(refusal));

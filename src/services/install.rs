@@ -96,8 +96,7 @@ impl Installer<'_> {
         let mut stdin = process.take_stdin().expect("a service has its input open");
         let upload = async {
             self.upload(part, &mut stdin).await?;
-            tokio::time::sleep(self.patience()).await;
-            Err(Error::timeout("the install", self.patience()))
+            self.awaiting_verdict().within_timeout("the install", std::future::pending()).await
         };
         // A refusal can arrive before the upload ends.
         let output = tokio::select! {
@@ -122,13 +121,13 @@ impl Installer<'_> {
         Ok(())
     }
 
-    fn patience(&self) -> Duration {
-        VERDICT_PATIENCE.max(self.device.timeout())
+    fn awaiting_verdict(&self) -> Device {
+        self.device.with_timeout_of_at_least(VERDICT_PATIENCE)
     }
 
     async fn ask(&self, words: &[&str]) -> Result<String> {
         let program = if self.staging.is_some() { command!("pm") } else { command!("cmd", "package") };
-        succeeded(&self.device.with_timeout(self.patience()).run(program.args(words)).await?)
+        succeeded(&self.awaiting_verdict().run(program.args(words)).await?)
     }
 }
 

@@ -121,6 +121,11 @@ impl Device {
         Self { shared: self.shared.clone(), timeout }
     }
 
+    /// For work that is known to be slow: `least`, unless the timeout is longer already.
+    pub(crate) fn with_timeout_of_at_least(&self, least: Duration) -> Self {
+        self.with_timeout(least.max(self.timeout))
+    }
+
     /// Opens a stream to one of adbd's services, such as `tcp:8080` or `localabstract:name`. Cancel safe.
     pub async fn open(&self, service: &str) -> Result<Stream> {
         self.within_timeout("opening a stream", async { self.session().await?.open(service.as_bytes(), 0).await }).await

@@ -67,10 +67,8 @@ impl Server {
     pub(crate) async fn query(&self, target: &Target, request: &Request) -> Result<String> {
         let quick = matches!(request, Request::Version | Request::Devices { .. } | Request::Features);
         let patience = if quick { PATIENCE * 2 } else { QUERY_PATIENCE };
-        let answer = timeout(patience, async { read_text(&mut self.request(target, request).await?).await });
-        answer
-            .await
-            .unwrap_or_else(|_| Err(Error::timeout(&format!("a request to the server at {}", self.0), patience)))
+        let answer = async { read_text(&mut self.request(target, request).await?).await };
+        crate::within(patience, &format!("a request to the server at {}", self.0), answer).await
     }
 
     pub(crate) async fn devices(&self) -> Result<Vec<Listed>> {
@@ -84,9 +82,7 @@ impl Server {
             read_status(&mut reply).await?.map_err(refusal)?;
             Ok(read_text(&mut reply).await.ok())
         };
-        timeout(QUERY_PATIENCE, change)
-            .await
-            .unwrap_or_else(|_| Err(Error::timeout("changing a forward", QUERY_PATIENCE)))
+        crate::within(QUERY_PATIENCE, "changing a forward", change).await
     }
 
     /// Has the server connect to a device. It says `OKAY` whatever happened.

@@ -248,7 +248,7 @@ impl Files {
     }
 
     fn trees(&self) -> crate::android::Actor {
-        self.actor.with_timeout(TREE_PATIENCE.max(self.actor.device().timeout()))
+        self.actor.with_timeout_of_at_least(TREE_PATIENCE)
     }
 }
 

@@ -139,7 +139,7 @@ impl Input<'_> {
         let ([a, b], [a_end, b_end]) = (pinch.fingers(0), pinch.fingers(pinch.steps));
         let path = [a, a_end, b, b_end].map(|point| format!("{},{}", point.x, point.y)).join(",");
         let script = format!("type= user\ncount= 1\nspeed= 1.0\nstart data >>\nPinchZoom({path},{})", pinch.steps);
-        let file = format!("/data/local/tmp/adbwire-{:016x}.monkey", crate::random());
+        let file = crate::services::shell::temporary_file("monkey");
         // `monkey` turns the screen upright and unlocks its rotation as it ends.
         let settings = ["user_rotation", "accelerometer_rotation"];
         let read = |key| self.device.query(command!("settings", "get", "system", key));

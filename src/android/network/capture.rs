@@ -38,7 +38,7 @@ impl Network<'_> {
     pub async fn capture(&self, interface: &str, filter: Option<&str>, most_packets: Option<u32>) -> Result<Capture> {
         let root = self.device.as_root().await?;
         // Not in shared storage, where apps could read it.
-        let remote = format!("/data/local/tmp/adbwire-{:016x}.pcap", crate::random());
+        let remote = crate::services::shell::temporary_file("pcap");
         let tcpdump = command!("exec", "tcpdump", "-U", "-i", interface, "-w", remote)
             .args(most_packets.iter().flat_map(|count| ["-c".into(), count.to_string()]))
             .args(filter.iter().flat_map(|filter| ["--", filter]));

@@ -24,7 +24,7 @@ impl Performance<'_> {
         if !process.starts_with(|c: char| c.is_ascii_alphanumeric()) {
             return Err(Error::invalid(format!("{process:?} is not a package name or a process id")));
         }
-        let device = self.device.with_timeout(LIMIT.max(self.device.timeout()));
+        let device = self.device.with_timeout_of_at_least(LIMIT);
         let (scratch, folder) = Scratch::temporary(&device).await?;
         let remote = format!("{folder}/heap.hprof");
         let output = device.run(command!("am", "dumpheap", process, remote)).await?;

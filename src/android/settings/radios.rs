@@ -157,7 +157,7 @@ impl Settings<'_> {
             Ok(())
         };
         device
-            .with_timeout(TIME_TO_REJOIN.max(device.timeout()))
+            .with_timeout_of_at_least(TIME_TO_REJOIN)
             .within_timeout("seeing airplane mode off again", rejoined)
             .await?;
         let time = |at: usize| Timestamp::from_second(lines.get(at)?.parse().ok()?).ok();

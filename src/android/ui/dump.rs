@@ -14,7 +14,7 @@ pub(super) type Slot = Arc<OwnedMutexGuard<()>>;
 
 /// Makes one attempt. If it is cancelled the dump still runs to its end, holding `slot` and removing its file.
 pub(super) async fn read_tree(device: &Device, slot: Slot) -> Result<Tree> {
-    let file = format!("/data/local/tmp/adbwire-{:016x}.xml", crate::random());
+    let file = crate::services::shell::temporary_file("xml");
     let line = command!("uiautomator", "dump", file).syntax("; status=$?").then(command!("cat", file));
     let line = line.syntax("2>/dev/null").then(command!("rm", "-f", file)).syntax("; exit $status");
     let owned = device.clone();

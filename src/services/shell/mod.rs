@@ -17,7 +17,11 @@ pub use self::{
     output::Output,
     process::{Process, Stdin},
 };
-pub(crate) use self::{command::without_nul, kept::KeptShell, scratch::Scratch};
+pub(crate) use self::{
+    command::without_nul,
+    kept::KeptShell,
+    scratch::{Scratch, temporary_file},
+};
 use self::{kept::Pool, marker::Marker, process::Framing, spare::Spare};
 use crate::{Device, Result, command, transport::Session};
 

@@ -90,3 +90,8 @@ impl Scratch {
         self.run(&command!("test", "-d", format!("/proc/{pid}")).with("||", remove)).await.map(drop)
     }
 }
+
+/// A new name in the device's place for temporary files. Unlike a [`Scratch`], its user must remove it.
+pub(crate) fn temporary_file(extension: &str) -> String {
+    format!("{}/adbwire-{:016x}.{extension}", Scratch::TEMPORARY, crate::random())
+}

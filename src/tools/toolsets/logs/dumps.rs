@@ -16,7 +16,7 @@ impl Tool for Bugreport {
     async fn run(self, call: &Call) -> Result<Reply> {
         let device = call.device().await?;
         let local = call.store().folder("reports")?.join(unique_name("bugreport") + ".zip");
-        let patient = device.with_timeout(BUGREPORT_LIMIT.max(device.timeout()));
+        let patient = device.with_timeout_of_at_least(BUGREPORT_LIMIT);
         let remote = patient.within_timeout("the bug report", device.bugreport(call.observer())).await?;
         let pulled = device.pull(&remote, local).await;
         let pulled = pulled.map_err(|error| error.with_hint(format!("the report is still at {remote}: pull it")))?;
