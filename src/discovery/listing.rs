@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use adb_proto::smart_socket::{Listed, State};
+use adb_proto::smart_socket::{Listed, State, Target};
 use futures_util::{
     FutureExt, Stream,
     future::{join_all, select_all},
@@ -94,12 +94,18 @@ pub(super) struct Found {
 impl Client {
     /// Every device, whatever its state.
     pub async fn devices(&self) -> Result<Vec<DeviceInfo>> {
+        self.devices_among(|_, _| true).await
+    }
+
+    /// The devices whose serial and kind are `wanted`. No other is asked anything, so none that is away is waited for.
+    pub(crate) async fn devices_among(&self, wanted: impl Fn(&str, LinkKind) -> bool) -> Result<Vec<DeviceInfo>> {
         self.chosen.lock().take();
         let mut found = self.survey().await?;
         if found.iter().any(|it| it.usb.is_some() && it.on_server.is_none()) && self.ways.start_server_for_usb().await {
             found = self.survey().await?;
         }
-        let mut listed = join_all(found.iter().map(|found| self.describe(found))).await;
+        let asked: Vec<_> = found.iter().filter(|it| wanted(&it.serial, self.kind_of(&it.serial))).collect();
+        let mut listed = join_all(asked.iter().map(|found| self.describe(found))).await;
         if listed.iter().any(|info| info.through_server) {
             let own =
                 listed.iter_mut().filter(|info| !info.through_server).filter_map(|info| info.transport_id.as_mut());
@@ -118,25 +124,34 @@ impl Client {
                 _ => true,
             }
         };
-        let mut keep = found.iter().zip(&listed).map(is_kept).collect::<Vec<_>>().into_iter();
+        let mut keep = asked.into_iter().zip(&listed).map(is_kept).collect::<Vec<_>>().into_iter();
         listed.retain(|_| keep.next() == Some(true));
         Ok(listed)
     }
 
     /// The device list, at once and again after each change. Lost links are made again while it is polled.
     pub fn watch_devices(&self) -> impl Stream<Item = Result<Vec<DeviceInfo>>> + Send + Unpin + use<> {
+        self.watch_candidates(Target::Any)
+    }
+
+    /// As [`watch_devices`](Self::watch_devices), of those that `target` could mean.
+    pub(super) fn watch_candidates(
+        &self,
+        target: Target,
+    ) -> impl Stream<Item = Result<Vec<DeviceInfo>>> + Send + Unpin + use<> {
         let hotplug = self.ways.looks_directly().then(adbwire_usb::Hotplug::watch);
-        Box::pin(futures_util::stream::unfold((self.clone(), hotplug, None), async |(client, mut hotplug, last)| {
+        let start = (self.clone(), target, hotplug, None);
+        Box::pin(futures_util::stream::unfold(start, async |(client, target, mut hotplug, last)| {
             loop {
                 if last.is_some() {
                     client.possible_change(&mut hotplug).await;
                 }
-                let list = client.devices().await;
+                let list = client.candidates(&target).await;
                 // The words of a failure vary from one attempt to the next.
                 let lines = |list: &Vec<DeviceInfo>| list.iter().map(|info| info.line(true)).collect::<Vec<_>>();
                 let summary = Some(list.as_ref().map(lines).map_err(Error::code));
                 if summary != last {
-                    return Some((list, (client, hotplug, summary)));
+                    return Some((list, (client, target, hotplug, summary)));
                 }
             }
         }))
@@ -202,13 +217,17 @@ impl Client {
         Ok(found.into_values().collect())
     }
 
-    async fn describe(&self, found: &Found) -> DeviceInfo {
-        let kind = match Place::of(&found.serial) {
+    fn kind_of(&self, serial: &str) -> LinkKind {
+        match Place::of(serial) {
             Place::Emulator(_) => LinkKind::Emulator,
-            _ if self.ways.is_local(&found.serial) => LinkKind::Local,
-            Place::Elsewhere if !found.serial.contains("._tcp") && !found.serial.starts_with("vsock:") => LinkKind::Usb,
+            _ if self.ways.is_local(serial) => LinkKind::Local,
+            Place::Elsewhere if !serial.contains("._tcp") && !serial.starts_with("vsock:") => LinkKind::Usb,
             _ => LinkKind::Tcp,
-        };
+        }
+    }
+
+    async fn describe(&self, found: &Found) -> DeviceInfo {
+        let kind = self.kind_of(&found.serial);
         let is_ours_too =
             found.address.is_some() || kind == LinkKind::Tcp && self.entry(&found.serial).router.is_named();
         let (listed, problem) = match &found.on_server {

@@ -10,29 +10,41 @@ pub(super) fn is_selector(serial: &str) -> bool {
     serial.split_once(':').is_some_and(|(key, _)| ["usb", "product", "model", "device"].contains(&key))
 }
 
+/// What can be told without asking the device.
+fn could_mean(target: &Target, serial: &str, kind: LinkKind) -> bool {
+    match target {
+        Target::Any | Target::Id(_) => true,
+        Target::Usb => kind == LinkKind::Usb,
+        Target::Local => kind != LinkKind::Usb,
+        Target::Serial(name) if name == serial || is_selector(name) => true,
+        Target::Serial(name) => matches!(Place::of(name), Place::Address(address) if address.to_string() == serial),
+    }
+}
+
 impl DeviceInfo {
     fn matches(&self, target: &Target) -> bool {
         match target {
-            Target::Any => true,
-            Target::Usb => self.kind == LinkKind::Usb,
-            Target::Local => self.kind != LinkKind::Usb,
             Target::Id(id) => self.transport_id == Some(*id),
-            Target::Serial(serial) if *serial == self.serial => true,
-            Target::Serial(selector) => match selector.split_once(':') {
+            Target::Serial(selector) if *selector != self.serial => match selector.split_once(':') {
                 Some(("usb", port)) => self.usb_port.as_deref() == Some(port),
                 Some(("product", name)) => self.product == name,
                 Some(("model", name)) => Listed::model_word(&self.model) == name,
                 Some(("device", name)) => self.device == name,
-                _ => matches!(Place::of(selector), Place::Address(address) if address.to_string() == self.serial),
+                _ => could_mean(target, &self.serial, self.kind),
             },
+            _ => could_mean(target, &self.serial, self.kind),
         }
     }
 }
 
 impl Client {
+    pub(super) async fn candidates(&self, target: &Target) -> Result<Vec<DeviceInfo>> {
+        self.devices_among(|serial, kind| could_mean(target, serial, kind)).await
+    }
+
     /// The one device that `target` means. Those that are not ready count only if none is.
     pub async fn choose(&self, target: &Target) -> Result<Device> {
-        let devices = self.devices().await?;
+        let devices = self.candidates(target).await?;
         let only = only(&devices, target)?.ok_or_else(|| match target {
             Target::Serial(serial) => not_found(serial),
             Target::Id(id) => Error::new(Code::DeviceNotFound, format!("no device with transport id '{id}'"))
@@ -49,7 +61,7 @@ impl Client {
         if let Some(word) = states.iter().map(AsRef::as_ref).find(|word| !State::is_awaitable(word)) {
             return Err(Error::invalid(format!("{word:?} is not a state to wait for")));
         }
-        let (mut lists, mut first_link) = (self.watch_devices(), None);
+        let (mut lists, mut first_link) = (self.watch_candidates(target.clone()), None);
         while let Some(list) = lists.next().await {
             let list = list?;
             let device = match only(&list, target) {

@@ -54,8 +54,7 @@ fn is_name(text: &str) -> bool {
 }
 
 pub(crate) async fn running(client: &Client) -> Result<Vec<Instance>> {
-    let mut devices = client.devices().await?;
-    devices.retain(|info| Device::console_port(&info.serial).is_some());
+    let devices = client.devices_among(|serial, _| Device::console_port(serial).is_some()).await?;
     let instance = async |info: crate::DeviceInfo| {
         let name = async { avd_name(&client.device(&info.serial).await.ok()?).await }.await;
         Instance { name, serial: info.serial, state: info.state.to_string() }

@@ -28,7 +28,6 @@ mod several;
 mod shell;
 mod stores;
 mod test_runs;
-mod tls;
 mod transfers;
 mod tunnels;
 mod unpaired;

@@ -233,3 +233,16 @@ fn waiting_for_an_address_lasts_until_the_device_is_up() {
         assert_eq!(waiting.join().unwrap().ok(), "device\n");
     });
 }
+
+#[test]
+fn a_device_that_is_not_meant_is_not_waited_for() {
+    let (phone, away) = (Phone::start(), Phone::start());
+    let host = Host::with(phone.serial());
+    host.run(&["connect", &away.serial()]).ok();
+    away.faults().offline = true;
+    let before = away.connections();
+    host.run(&["wait-for-device"]).ok();
+    host.run(&["-d", "get-state"]).fails("NO_DEVICES");
+    assert_has!(host.run(&["tool", "adb_emulator_stop"]).ok(), "Stopped none");
+    assert_eq!(away.connections(), before);
+}

@@ -13,7 +13,7 @@ use rustls::{
     server::WebPkiClientVerifier,
 };
 
-use crate::{prelude::*, tls};
+use crate::prelude::*;
 
 fn receive(socket: &mut TcpStream) -> Command {
     let (mut received, mut byte) = (bytes::BytesMut::new(), [0]);

@@ -1,12 +1,5 @@
 //! The Android emulator cannot be installed from a package, so a script, a console and a phone stand in for it.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-};
-
-use simulated_phone::Phone;
-
 use crate::prelude::*;
 
 const EMULATOR: &str = r#"case "$*" in
@@ -14,19 +7,6 @@ const EMULATOR: &str = r#"case "$*" in
 *Broken*) echo 'PANIC: Cannot find AVD system path'; exit 1 ;;
 *) echo $$ "$*" >started; exec sleep 100 ;;
 esac"#;
-
-/// Serves until it is told to `kill`.
-fn be_emulator(port: u16, name: &str) {
-    let _phone = Phone::builder().port(port + 1).start();
-    for mut socket in TcpListener::bind(("127.0.0.1", port)).unwrap().incoming().flatten() {
-        drop(socket.write_all(b"Android Console\r\nOK\r\n"));
-        match BufReader::new(&socket).lines().next().and_then(Result::ok).as_deref() {
-            Some("avd name") => drop(write!(socket, "{name}\r\nOK\r\n")),
-            Some("kill") => return,
-            _ => {}
-        }
-    }
-}
 
 #[test]
 fn an_avd_is_started_once_and_only_allowed_ones_are_touched() {

@@ -4,13 +4,18 @@ use std::process::Command;
 
 use crate::prelude::*;
 
-const INSIDE: &str = "ADB_TEST_IS_APART";
+pub const INSIDE: &str = "ADB_TEST_IS_APART";
 const SET_UP: &str = r#"ip link set lo up multicast on && ip route add 224.0.0.0/4 dev lo || exit
 for bus in /sys/bus/usb /dev/bus/usb; do [ ! -d $bus ] || mount -t tmpfs none $bus || exit; done
 "$@""#;
 
 /// With only loopback and no USB bus. Whatever the test leaves running ends with it.
 pub fn in_namespace(test: impl FnOnce()) {
+    again(namespace(), test);
+}
+
+/// Runs the program that is added to it as [`in_namespace`] runs a test.
+pub fn namespace() -> Command {
     let mut command = Command::new("unshare");
     command.args([
         "--map-root-user",
@@ -24,7 +29,7 @@ pub fn in_namespace(test: impl FnOnce()) {
         SET_UP,
         "sh",
     ]);
-    again(command, test);
+    command
 }
 
 /// In a virtual machine that has adbd on its USB bus.

@@ -15,6 +15,7 @@ mod network;
 mod on_device;
 mod on_disk;
 mod pairing;
+mod peers;
 mod plugins;
 mod servers;
 mod terminal;
@@ -26,7 +27,7 @@ mod prelude {
     pub use serde_json::json;
     pub use simulated_phone::{Auth, Phone, Rig};
 
-    pub use crate::{assert_has, on_disk::*, support::*};
+    pub use crate::{assert_has, on_disk::*, peers::*, support::*};
 
     /// A script of `tests/interop/clients`, on a computer whose `PATH` holds no program.
     pub fn python(host: &Host, script: &str) -> std::process::Command {

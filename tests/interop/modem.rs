@@ -9,18 +9,6 @@ struct Set {
     host: Host,
 }
 
-/// Gives the device root and a modem, which answers until it is dropped.
-pub fn with_modem(rig: &Rig, host: &Host) -> Running {
-    rig.phone().model().set_property("ro.board.platform", "gs101");
-    rig.phone().model().set_property("gsm.version.baseband", "g5123b-1-240101-B-7");
-    stand_in(rig, "su", r#"[ "$4" = id ] && echo "uid=0(root)" || { shift; exec "$@"; }"#);
-    put(rig, "data/modem.py", include_str!("clients/modem.py"));
-    put(rig, "data/heard", "");
-    let modem = Running::start(&mut host.command(&["shell", "/usr/bin/python3 /data/modem.py 2>&1"]));
-    assert_eq!(modem.line().trim(), "ready");
-    modem
-}
-
 fn set_up() -> Set {
     let rig = Rig::builder().phone(Phone::builder()).start();
     let host = Host::with(rig.serial());

@@ -1,26 +1,11 @@
 //! Pairing against Android's BoringSSL, and mDNS against the zeroconf package.
 
-use std::process::Command;
-
 use adbwire::{Client, QrPairing};
 
 use crate::{apart::*, prelude::*};
 
 const CODE: &str = "012345";
 const GUID: &str = "adb-RIG-pairing";
-
-/// The device's pairing port, and its address. The keys that it accepts go in `keys`.
-fn pairing_server(host: &Host, code: &str) -> (Running, String) {
-    const LIBRARIES: &str = "/usr/lib/x86_64-linux-gnu/android";
-    let program = host.home().join("pairing-server");
-    let mut compile = Command::new("cc");
-    compile.arg("-I/usr/include/android").arg("-o").arg(&program);
-    compile.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rig/pairing-server.c"));
-    Ran::of(compile.args(["-L", LIBRARIES, &format!("-Wl,-rpath,{LIBRARIES}"), "-lssl", "-lcrypto"])).ok();
-    let server = Running::start(host.program(program).args([code, "keys"]).stderr(std::process::Stdio::null()));
-    let address = server.line();
-    (server, address)
-}
 
 fn advertise(host: &Host, name: &str, kind: &str, address: &str) -> Running {
     let port = address.rsplit_once(':').unwrap().1;

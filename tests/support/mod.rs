@@ -1,9 +1,12 @@
 //! Runs the program as a user would, in a home folder of its own, so that no test can reach a real device.
 #![allow(dead_code, unused_imports, reason = "each test binary uses a part")]
 
+mod emulator;
 mod http;
 mod mcp;
 mod running;
+mod site;
+pub mod tls;
 
 use std::{
     fs,
@@ -17,7 +20,7 @@ use std::{
 use tempfile::TempDir;
 
 pub use self::mcp::{Answer, Mcp};
-pub use self::{http::*, running::Running};
+pub use self::{emulator::be_emulator, http::*, running::Running, site::Site};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_adbwire");
 
@@ -192,6 +195,12 @@ pub fn noise(length: usize) -> Vec<u8> {
         Some(state ^ state << 17)
     });
     states.flat_map(u64::to_le_bytes).take(length).collect()
+}
+
+/// An MP4 of 2.5 s, with nothing but its boxes.
+pub fn video() -> Vec<u8> {
+    let header = [&b"\0\0\0\x1cmvhd"[..], &[0; 12], &1000u32.to_be_bytes(), &2500u32.to_be_bytes()].concat();
+    [&b"\0\0\0\x0cmdatdata\0\0\0\x24moov"[..], &header].concat()
 }
 
 /// Fails, showing the text, unless it holds each of the parts.

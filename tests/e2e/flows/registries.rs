@@ -1,76 +1,9 @@
 //! Both registries, against an HTTPS server on loopback with a CA of its own.
 
-use std::{
-    collections::HashMap,
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-    sync::{Arc, Mutex},
-};
-
-use rustls::server::NoClientAuth;
-use sha2::{Digest, Sha256};
-
 use super::*;
-use crate::tls::TLS;
 
 const PLUGIN: &str = include_str!("../../../fixtures/store/plugins/marker.json");
 const WORKFLOW: &str = include_str!("../../../fixtures/workflows/cold-start.json");
-
-struct Site {
-    address: String,
-    responses: Arc<Mutex<HashMap<String, String>>>,
-}
-
-impl Site {
-    fn start() -> Self {
-        let config = crate::tls::server(Arc::new(NoClientAuth));
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let site = Self { address: format!("https://{}", listener.local_addr().unwrap()), responses: Arc::default() };
-        let responses = site.responses.clone();
-        std::thread::spawn(move || {
-            for socket in listener.incoming().flatten() {
-                let mut stream =
-                    rustls::StreamOwned::new(rustls::ServerConnection::new(config.clone()).unwrap(), socket);
-                let lines = BufReader::new(&mut stream).lines().map_while(Result::ok);
-                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                let response =
-                    head.first().and_then(|line| responses.lock().unwrap().get(line.split(' ').nth(1)?).cloned());
-                let response = response.unwrap_or("404 Not Found\r\nContent-Length: 0\r\n\r\n".into());
-                drop(write!(stream, "HTTP/1.1 {response}").and_then(|()| stream.flush()));
-            }
-        });
-        site
-    }
-
-    fn answer(&self, path: &str, status: &str, body: &str) -> String {
-        let response = format!("{status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-        self.responses.lock().unwrap().insert(path.into(), response);
-        format!("{}{path}", self.address)
-    }
-
-    fn redirect(&self, path: &str, to: &str) -> String {
-        self.answer(path, &format!("302 Found\r\nLocation: {to}"), "")
-    }
-
-    /// Serves a file, and gives its entry.
-    fn entry(&self, name: &str, body: &str) -> Value {
-        let sha256: String = Sha256::digest(body).iter().map(|byte| format!("{byte:02X}")).collect();
-        let url = self.answer(&format!("/{sha256}"), "200 OK", body);
-        json!({"name": name, "version": "1.9.0", "description": "For smoke tests", "url": url, "sha256": sha256, "tags": ["ci"]})
-    }
-
-    fn publish(&self, entries: &[Value]) -> String {
-        self.answer("/index.json", "200 OK", &json!(entries).to_string())
-    }
-
-    fn host(&self, entries: &[Value]) -> Host {
-        let url = self.publish(entries);
-        Host::new()
-            .env("SSL_CERT_FILE", format!("{TLS}/ca.pem"))
-            .env("ADBWIRE_PLUGIN_REGISTRY", &url)
-            .env("ADBWIRE_WORKFLOW_REGISTRY", url)
-    }
-}
 
 fn with(mut entry: Value, key: &str, value: impl Into<Value>) -> Value {
     entry[key] = value.into();
@@ -85,7 +18,7 @@ fn a_test_lab_matrix_is_read_from_the_api_that_gcloud_names() {
     site.answer("/v1/projects/sample/testMatrices/matrix-1", "200 OK", &matrix.to_string());
     let config =
         json!({"core": {"project": "sample"}, "api_endpoint_overrides": {"testing": format!("{}/", site.address)}});
-    let host = site.host(&[]);
+    let host = site.serving(Host::new(), &[]);
     let gcloud = script(&host.home().join("bin/gcloud"), &format!("[ $1 = auth ] && echo token || echo '{config}'"));
     let host = host.env("PATH", gcloud.parent().unwrap().display());
     let mut mcp = host.trusting_mcp();
@@ -97,7 +30,7 @@ fn a_test_lab_matrix_is_read_from_the_api_that_gcloud_names() {
 fn a_plugin_is_always_asked_about_then_loads_and_is_offered_its_update() {
     let site = Site::start();
     let entry = site.entry("marker", PLUGIN);
-    let host = site.host(std::slice::from_ref(&entry));
+    let host = site.serving(Host::new(), std::slice::from_ref(&entry));
     let mut mcp = host.trusting_mcp();
     mcp.fails("adb_registry_install", json!({"name": "marker"}), "APPROVAL_DENIED");
     assert_has!(mcp.questions[0], site.address, "SHA-256", "mark (destructive)");
@@ -127,7 +60,7 @@ fn an_exported_workflow_installs_elsewhere_and_is_not_run() {
     let url = site.answer("/cold", "200 OK", &fs::read_to_string(exported["path"].as_str().unwrap()).unwrap());
     let moved = (0..5).fold(url, |to, hop| site.redirect(&format!("/hop{hop}"), &to));
     let windows = site.entry("windows", &format!("\u{feff}{}", WORKFLOW.replace('\n', "\r\n")));
-    let host = site.host(&[with(exported["entry"].clone(), "url", moved), windows]);
+    let host = site.serving(Host::new(), &[with(exported["entry"].clone(), "url", moved), windows]);
     let mut mcp = host.trusting_mcp();
     assert_has!(mcp.ok("adb_market_install", json!({"name": "cold"})), "not run", "am force-stop com.example.notes");
     assert_has!(mcp.ok("adb_market_install", json!({"name": "windows"})), "echo 'Grüße'");
@@ -157,7 +90,7 @@ fn a_wrong_hash_a_name_that_leaves_the_folder_and_an_unsafe_fetch_store_nothing(
             (with(good("gone"), "url", format!("{}/gone", site.address)), "NOT_FOUND"),
             (site.entry("invalid", "{}"), "ARGS_INVALID"),
         ];
-        let host = site.host(&cases.clone().map(|(entry, _)| entry));
+        let host = site.serving(Host::new(), &cases.clone().map(|(entry, _)| entry));
         let mut mcp = host.trusting_mcp();
         mcp.user_says = "once";
         cases.iter().for_each(|(entry, code)| drop(mcp.fails(tool, json!({"name": entry["name"]}), code)));
@@ -168,7 +101,7 @@ fn a_wrong_hash_a_name_that_leaves_the_folder_and_an_unsafe_fetch_store_nothing(
 #[test]
 fn five_redirects_are_followed_and_a_sixth_is_named() {
     let site = Site::start();
-    let host = site.host(&[]);
+    let host = site.serving(Host::new(), &[]);
     let search = |redirects: usize| {
         let url = (0..redirects).fold(site.publish(&[]), |to, hop| site.redirect(&format!("/{hop}"), &to));
         Ran::of(host.command(&["tool", "adb_market_search"]).env("ADBWIRE_WORKFLOW_REGISTRY", url))

@@ -4,12 +4,6 @@ use simulated_phone::Reply;
 
 use super::*;
 
-/// An MP4 of 2.5 s, with nothing but its boxes.
-fn video() -> Vec<u8> {
-    let header = [&b"\0\0\0\x1cmvhd"[..], &[0; 12], &1000u32.to_be_bytes(), &2500u32.to_be_bytes()].concat();
-    [&b"\0\0\0\x0cmdatdata\0\0\0\x24moov"[..], &header].concat()
-}
-
 /// As Android's, it finishes its file at its limit or on a signal.
 fn records(phone: &Phone, content: Vec<u8>) {
     phone.handle("screenrecord", move |process, words| {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use simulated_phone::{Apk, NOTES, Package, Reply};
 
 use super::calls::{CANARY, PORT, WATCH_PORT, payloads};
-use crate::{modem::with_modem, prelude::*};
+use crate::prelude::*;
 
 const FLAGS: [&str; 4] = ["--toolsets=all", "--allow=all", "--log-level=off", "--timeout=3"];
 /// Scripts in place of this computer's programs.
