@@ -1,6 +1,9 @@
 //! Reverses: adbd listens on the device, and opens a stream to us for each connection.
 
-use adb_proto::smart_socket::{ListedMapping, MappingRequest};
+use adb_proto::{
+    banner::{Features, feature},
+    smart_socket::{ListedMapping, MappingRequest},
+};
 use parking_lot::Mutex;
 
 use super::forward::{Mapping, check_device_socket};
@@ -23,25 +26,20 @@ struct OwnReverses(Mutex<Vec<Mapping>>);
 impl Device {
     /// Carries connections to the device's socket `remote` to `local`. Every app on the device can then reach it.
     ///
-    /// It lasts until the link ends or the client is closed, and never replaces another.
+    /// A port listens on the device's loopback only. It lasts until the link ends or the client is closed, and never
+    /// replaces another.
     pub async fn reverse(&self, remote: &str, local: &HostSocket) -> Result<Mapping> {
         check_device_socket(remote, &[])?;
         let session = self.session().await?;
-        let add = async |listen: String| {
-            let request = MappingRequest::Add { listen: listen.clone(), connect: local.to_string(), rebind: false };
-            outcome(&listen, &self.reverse_request(&request).await?).await
-        };
-        // A bare port listens on all of the device's interfaces. Old devices know no other form.
-        let remote = match remote.strip_prefix("tcp:").filter(|port| !port.contains(':')) {
-            Some(port) => match add(format!("tcp:localhost:{port}")).await {
-                Err(error) if error.code() == Code::CommandFailed && !error.message().contains("in use") => {
-                    add(remote.into()).await
-                }
-                added => added,
-            },
-            None => add(remote.into()).await,
-        };
-        let mapping = Mapping { local: local.to_string(), remote: remote? };
+        let listen = on_loopback(remote, session.features());
+        let request = MappingRequest::Add { listen: listen.clone(), connect: local.to_string(), rebind: false };
+        let remote = outcome(&listen, &self.reverse_request(&request).await?).await?;
+        if remote == "tcp:0" {
+            self.remove_reverse(&remote).await?;
+            let error = Error::new(Code::Unsupported, "before Android 8 a device does not say which port it picked");
+            return Err(error.with_hint("name a port"));
+        }
+        let mapping = Mapping { local: local.to_string(), remote };
         session.state::<OwnReverses>().0.lock().push(mapping.clone());
         Ok(mapping)
     }
@@ -97,6 +95,19 @@ impl Device {
         })
         .await
     }
+}
+
+/// How to ask this device for a listener that its network cannot reach. No one form suits every version.
+///
+/// After Android 10 a bare port listens on all interfaces. Before Android 10 it listens on loopback, while a host's name
+/// is no use: 8 and 9 list the listener under it, and older ones read it as port 0 and report success.
+fn on_loopback(remote: &str, features: &Features) -> String {
+    let plain = listed_name(remote);
+    let is_from_android_10 = features.has(feature::FIXED_PUSH_MKDIR);
+    plain
+        .strip_prefix("tcp:")
+        .filter(|_| is_from_android_10)
+        .map_or(plain.clone(), |port| format!("tcp:localhost:{port}"))
 }
 
 /// Admits a target while the request for it is under way.

@@ -77,6 +77,27 @@ fn a_device_reaches_only_the_reverse_targets_that_are_registered_now() {
 }
 
 #[test]
+fn a_reverse_is_asked_for_once_in_the_form_that_keeps_it_on_the_devices_loopback() {
+    for (api, form) in [(22, "tcp:8081"), (28, "tcp:8081"), (29, "tcp:localhost:8081"), (34, "tcp:localhost:8081")] {
+        let (mut mcp, phone, _host) = serve(Phone::builder().api(api));
+        let local = greeter();
+        for remote in ["tcp:8081", "tcp:localhost:8081"] {
+            let reverse = json!({"remote": remote, "local": local});
+            mcp.ok("adb_reverse", reverse.clone());
+            assert_eq!(read_all(phone.connect("tcp:8081").unwrap()), "from the host");
+            mcp.fails("adb_reverse", reverse, "COMMAND_FAILED");
+            mcp.ok("adb_reverse_remove", json!({"remote": remote}));
+        }
+        let asked = phone.services().into_iter().filter(|service| service.starts_with("reverse:forward"));
+        assert_eq!(asked.collect::<Vec<_>>(), vec![format!("reverse:forward:norebind:{form};{local}"); 4]);
+
+        let picked = mcp.call("adb_reverse", json!({"remote": "tcp:0", "local": local}));
+        assert_has!(picked.text, if api < 26 { "name a port" } else { "tcp:40000" });
+        assert_eq!(phone.open_on_host(&local).is_ok(), api >= 26);
+    }
+}
+
+#[test]
 fn tunnels_are_tracked_by_id_and_known_to_be_gone_with_their_link() {
     let (mut mcp, phone, _host) = serve(Phone::builder());
     greet(&phone);

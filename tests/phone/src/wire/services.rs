@@ -127,8 +127,10 @@ fn reverse(link: &Link, request: &str) -> Option<String> {
             let Some((spec, host)) = specs.trim_start_matches("norebind:").split_once(';') else {
                 return Some(fail(&format!("bad forward: {specs}")));
             };
-            let mut spec = spec.replace("tcp:localhost:", "tcp:");
-            if spec == "tcp:0" {
+            // Before Android 10 a listener keeps the name that it was asked for by, and before 8 even `tcp:0`.
+            let (api, picks_port) = (link.device.api, spec.ends_with(":0"));
+            let mut spec = if api >= 29 { spec.replace("tcp:localhost:", "tcp:") } else { spec.into() };
+            if spec == "tcp:0" && api >= 26 {
                 spec = (40_000..).map(|port| format!("tcp:{port}")).find(|spec| !reverses.contains_key(spec))?;
             }
             if link.device.daemon.sockets.lock().contains_key(&spec) {
@@ -137,7 +139,8 @@ fn reverse(link: &Link, request: &str) -> Option<String> {
             match reverses.contains_key(&spec) {
                 true if !rebinding => fail("cannot rebind existing socket"),
                 replaced => {
-                    let port = spec.strip_prefix("tcp:").filter(|_| !replaced && link.device.api >= 26).map(counted);
+                    let tells_port = !replaced && api >= if picks_port { 26 } else { 29 };
+                    let port = spec.strip_prefix("tcp:").filter(|_| tells_port).map(counted);
                     reverses.insert(spec, host.into());
                     format!("OKAY{}", port.unwrap_or_default())
                 }
