@@ -120,6 +120,15 @@ pub(crate) fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
+/// `home` and, if that is inside an Android app's folder, that folder by both of its names. The root is nobody's own.
+#[cfg(any(unix, feature = "cli"))]
+pub(crate) fn own_folders(home: &Path) -> Vec<PathBuf> {
+    let all_apps = ["/data/data", "/data/user/0"].map(Path::new);
+    let package = all_apps.iter().find_map(|all| home.strip_prefix(all).ok()?.iter().next());
+    let app = package.into_iter().flat_map(|package| all_apps.map(|all| all.join(package)));
+    app.chain(home.parent().map(|_| home.into())).collect()
+}
+
 /// A file's SHA-256, in hexadecimal.
 pub(crate) fn sha256(path: &Path) -> io::Result<String> {
     use io::BufRead;
@@ -131,4 +140,18 @@ pub(crate) fn sha256(path: &Path) -> io::Result<String> {
         file.consume(length);
     }
     Ok(crate::hex(&hash.finalize()))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_app_owns_its_whole_folder_by_either_name() {
+        let own = |home| own_folders(Path::new(home));
+        for home in ["/data/data/com.termux/files/home", "/data/user/0/com.termux/files/home"] {
+            assert_eq!(own(home), ["/data/data/com.termux", "/data/user/0/com.termux", home].map(Path::new));
+        }
+        assert_eq!((own("/data/local/tmp"), own("/")), (vec!["/data/local/tmp".into()], vec![]));
+    }
 }

@@ -15,7 +15,7 @@ use serde::Serialize;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Code, Command, Device, Error, Event, Output, Result, command};
+use crate::{Code, Command, Device, Error, Output, Result, command};
 
 /// It finds out in less than this whether it has an encoder and a display.
 const START_UP: Duration = Duration::from_millis(700);
@@ -55,17 +55,7 @@ impl Device {
         let remote = crate::services::shell::temporary_file("mp4");
         let record = command!("screenrecord", "--time-limit", limit.as_secs().max(1), remote);
         let mut process = self.own_shell(&Command::script("echo $$;").with("exec", record))?.spawn().await?;
-        let mut early = Output::default();
-        let first_line = async {
-            while !early.stdout.contains(&b'\n')
-                && let Some(event @ (Event::Stdout(_) | Event::Stderr(_))) = process.next().await?
-            {
-                early.absorb(event)?;
-            }
-            early.text().lines().next().and_then(|pid| pid.trim().parse().ok()).ok_or_else(|| early.failure("sh"))
-        };
-        let pid = self.within_timeout("starting the recording", first_line).await?;
-        early.stdout.drain(..=memchr::memchr(b'\n', &early.stdout).expect("a line was read"));
+        let (pid, mut early) = self.within_timeout("starting the recording", process.leading_pid()).await?;
         let watching = AbortOnDropHandle::new(tokio::spawn(async move {
             while let Some(event) = process.next().await? {
                 early.absorb(event)?;

@@ -93,13 +93,9 @@ impl HostPaths {
     /// On a phone that runs this program, its own app's files are "host" files, whatever tool names them.
     pub fn ensure_open_on_device(&self, path: &Path, writes: bool) -> Result<()> {
         let Some(home) = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()) else { return Ok(()) };
-        let is_apps = |folder: &&Path| folder.parent().is_some_and(|all| all == "/data/data" || all == "/data/user/0");
-        let own = home.ancestors().find(is_apps).unwrap_or(&home);
+        let own = crate::files::own_folders(&home);
         // What this process cannot resolve is not in its own folders.
-        match resolve(path)
-            .ok()
-            .filter(|real| own.parent().is_some() && real.starts_with(own) || real.starts_with(&self.fixed.data))
-        {
+        match resolve(path).ok().filter(|real| own.iter().chain([&self.fixed.data]).any(|own| real.starts_with(own))) {
             Some(real) if writes => self.writable(real).map(drop),
             Some(real) => self.readable(real).map(drop),
             None => Ok(()),

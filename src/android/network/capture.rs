@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::Network;
-use crate::{Code, Command, Error, Event, Output, Process, Result, android::Actor, command};
+use crate::{Code, Command, Error, Process, Result, android::Actor, command};
 
 const POLL: Duration = Duration::from_millis(100);
 const SHELL_USER: u32 = 2000;
@@ -44,21 +44,12 @@ impl Network<'_> {
             .args(filter.iter().flat_map(|filter| ["--", filter]));
         let mut process = root.spawn(Command::script("umask 077; echo $$").then(tcpdump)).await?;
         let listening = async {
-            let mut said = Output::default();
-            loop {
-                let event = process.next().await?.unwrap_or(Event::Exit(said.exit));
-                let has_ended = said.absorb(event)?;
-                let pid = said.text().split_once('\n').and_then(|(pid, _)| pid.trim().parse().ok());
-                match pid.filter(|_| [said.text(), said.error_text()].iter().any(|it| it.contains("listening on"))) {
-                    Some(pid) => return Ok(pid),
-                    None if has_ended => {
-                        // The pid is ours, and no reason.
-                        said.stdout.drain(..pid.and(memchr::memchr(b'\n', &said.stdout)).unwrap_or(0));
-                        return Err(said.failure("tcpdump"));
-                    }
-                    None => {}
-                }
+            let (pid, mut said) = process.leading_pid().await?;
+            while ![said.text(), said.error_text()].iter().any(|it| it.contains("listening on")) {
+                let event = process.next().await?.ok_or_else(|| said.failure("tcpdump"))?;
+                said.absorb(event)?;
             }
+            Ok(pid)
         };
         match self.device.within_timeout("starting tcpdump", listening).await {
             Ok(pid) => Ok(Capture { root, pid, remote, began: Instant::now(), lasted: None, _stream: process }),

@@ -77,6 +77,20 @@ impl Process {
         Ok(output)
     }
 
+    /// Takes the first line of a command that begins with `echo $$`. With the pid comes all else that it has said so far.
+    pub(crate) async fn leading_pid(&mut self) -> Result<(u32, Output)> {
+        let mut said = Output::default();
+        while !said.stdout.contains(&b'\n')
+            && let Some(event) = self.next().await?
+        {
+            said.absorb(event)?;
+        }
+        let line = said.text().split_once('\n').and_then(|(line, _)| Some((line.trim().parse().ok()?, line.len())));
+        let (pid, length) = line.ok_or_else(|| said.failure("sh"))?;
+        said.stdout.drain(..=length);
+        Ok((pid, said))
+    }
+
     /// Drops the first byte of stdout. False if the command ended without it.
     pub(super) async fn skip_greeting(&mut self) -> Result<bool> {
         loop {

@@ -39,12 +39,8 @@ pub(super) struct Rights {
 
 impl Default for Rights {
     fn default() -> Self {
-        let home = env::home_dir().map(|home| home.to_string_lossy().into_owned()).filter(|home| home.len() > 1);
-        let inside_data =
-            home.iter().flat_map(|home| ["/data/data/", "/data/user/0/"].map(|data| home.strip_prefix(data)));
-        let package = inside_data.flatten().filter_map(|inside| inside.split('/').next());
-        let folders = package.flat_map(|package| [format!("/data/data/{package}"), format!("/data/user/0/{package}")]);
-        Self { way: OnceCell::new(), private: folders.chain(home.clone()).map(String::into_bytes).collect() }
+        let folders = env::home_dir().into_iter().flat_map(|home| crate::files::own_folders(&home));
+        Self { way: OnceCell::new(), private: folders.map(|folder| folder.as_os_str().as_bytes().into()).collect() }
     }
 }
 
