@@ -12,6 +12,8 @@ use super::{Node, Snapshot};
 pub enum Change {
     /// Everything is as it was.
     None,
+    /// The tree is as it was, but [lacks some content](Snapshot::may_be_incomplete), which may have changed.
+    NoneInTree,
     /// Most of the screen is new.
     Screen(Arc<Snapshot>),
     /// Part of it differs. If all of these are empty, nodes have only moved.
@@ -48,7 +50,7 @@ impl Change {
         if came.len() * 2 > listed || went.len() > listed || unexplained {
             Self::Screen(now.clone())
         } else if heading.is_none() && came.is_empty() && changed.is_empty() && went.is_empty() && !moved {
-            Self::None
+            if now.may_be_incomplete() { Self::NoneInTree } else { Self::None }
         } else {
             Self::Part { heading, came, changed, went }
         }
@@ -59,6 +61,7 @@ impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::None => f.write_str("No change on the screen."),
+            Self::NoneInTree => f.write_str("No change in the tree, but some content may show only in a screenshot."),
             Self::Screen(snapshot) => snapshot.fmt(f),
             Self::Part { heading, came, changed, went } => {
                 let mut lines: Vec<String> = heading.iter().cloned().collect();
@@ -87,7 +90,7 @@ mod tests {
         for (name, dump) in crate::corpus("uiautomator").into_iter().filter(|(name, _)| name.ends_with(".xml")) {
             let mut refs = Default::default();
             let [first, second] = [(); 2].map(|()| from_xml(&mut refs, &String::from_utf8_lossy(&dump)).unwrap());
-            assert_eq!(Change::between(Some(&first), &second.into()).to_string(), "No change on the screen.", "{name}");
+            assert!(Change::between(Some(&first), &second.into()).to_string().starts_with("No change"), "{name}");
         }
     }
 

@@ -79,12 +79,24 @@ impl Snapshot {
         Some(focused).filter(|app| *app != self.package() && owner != Some(self.package()))
     }
 
-    /// Whether content may be missing: web pages and Flutter build their trees only after a first request.
+    /// Whether content may be missing: web pages and Flutter build their trees only after a first request, and what a
+    /// game, a map or a video draws is never in one.
     pub fn may_be_incomplete(&self) -> bool {
-        let readable = |node: &Node| !node.name.is_empty() || !node.text.is_empty();
-        let lazy = |node: &Node| node.role == Role::Web || node.class_name.contains("Flutter");
-        !self.nodes().iter().any(readable)
-            || self.nodes().iter().enumerate().any(|(at, node)| lazy(node) && !self.inside(at).iter().any(readable))
+        let is_readable = |node: &Node| !node.name.is_empty() || !node.text.is_empty();
+        let readable = || self.nodes().iter().filter(|node| is_readable(node));
+        // A canvas, and on older devices a surface, has the plainest class. So has a backdrop, but that has text on it.
+        let is_canvas = |node: &Node| {
+            node.class_name == "android.view.View"
+                && node.bounds.area() >= self.nodes()[0].bounds.area() / 3
+                && readable().all(|other| std::ptr::eq(other, node) || !node.bounds.contains(other.center()))
+        };
+        let hides_content = |(at, node): (usize, &Node)| {
+            let is_lazy = node.role == Role::Web || node.class_name.contains("Flutter");
+            node.class_is(&["SurfaceView", "TextureView", "VideoView"]) && node.bounds.area() > 0
+                || is_lazy && !self.inside(at).iter().any(is_readable)
+                || self.inside(at).is_empty() && is_canvas(node)
+        };
+        readable().next().is_none() || self.nodes().iter().enumerate().any(hides_content)
     }
 
     /// Whether both show the same nodes with the same text in the same places.
@@ -128,7 +140,7 @@ impl Serialize for Snapshot {
 
 #[cfg(test)]
 mod tests {
-    use super::super::testing::screen;
+    use super::super::testing::{from_xml, screen};
 
     #[test]
     fn a_tap_on_a_row_avoids_the_button_in_its_middle() {
@@ -141,5 +153,23 @@ mod tests {
     fn an_empty_web_page_may_not_have_been_built_yet() {
         assert!(screen("TextView 'Title'\nWebView").may_be_incomplete());
         assert!(!screen("WebView\n TextView 'Hello'").may_be_incomplete());
+    }
+
+    #[test]
+    fn a_surface_or_a_large_bare_view_may_be_drawn_on() {
+        let in_window = |nodes| screen(&format!("Frame [0,0][900,900]\n {nodes}")).may_be_incomplete();
+        assert!(in_window("android.view.View 'Game view' [0,0][900,900]"));
+        assert!(in_window("Text 'Chart'\n android.view.View [0,200][900,900]"));
+        assert!(in_window("android.view.TextureView [0,0][900,900]\n Button 'Zoom'"));
+        assert!(!in_window("android.view.View [0,0][900,900]\n Text 'On a backdrop'"));
+        assert!(!in_window("Text 'Above a rule'\n android.view.View [0,200][900,202]"));
+    }
+
+    #[test]
+    fn of_the_real_screens_only_the_one_with_an_empty_web_view_is_incomplete() {
+        for (name, dump) in crate::corpus("uiautomator").into_iter().filter(|(name, _)| name.ends_with(".xml")) {
+            let snapshot = from_xml(&mut Default::default(), &String::from_utf8_lossy(&dump)).unwrap();
+            assert_eq!(snapshot.may_be_incomplete(), name == "compose-player-webview.xml", "{name}");
+        }
     }
 }

@@ -52,3 +52,37 @@ fn an_inline_screenshot_stays_within_its_bytes_in_either_format() {
         assert!(size <= 20_000, "{format}: {size}");
     }
 }
+
+#[test]
+fn a_tree_that_lacks_what_is_drawn_points_to_a_screenshot_and_is_read_anew_each_time() {
+    let (mut mcp, phone, _host) = start();
+    let title = r#"<node text="Title" bounds="[0,0][108,40]"/>"#;
+    for (class, label, others, is_incomplete) in [
+        ("android.widget.TextView", "Words", title, false),
+        ("android.webkit.WebView", "", title, true),
+        ("io.flutter.embedding.android.FlutterView", "", title, true),
+        ("android.view.SurfaceView", "", title, true),
+        ("android.view.View", "", title, true),
+        ("android.view.View", "Game view", "", true),
+    ] {
+        let drawn = format!(r#"<node class="{class}" content-desc="{label}" bounds="[0,40][108,240]"/>"#);
+        let root = format!(r#"<node package="a.b" bounds="[0,0][108,240]">{others}{drawn}</node>"#);
+        phone.model().show_xml(&format!("<hierarchy>{root}</hierarchy>"));
+        let first = mcp.ok("adb_ui_dump", json!({"fresh": true}));
+        let dumps = phone.count("uiautomator dump");
+        mcp.ok("adb_ui_dump", json!({}));
+        assert!(!is_incomplete || phone.count("uiautomator dump") > dumps, "{class}");
+        let tapped = mcp.ok("adb_input", json!({"type": "tap", "args": "50 100"}));
+        assert_has!(tapped, "No change");
+        for answer in [first, tapped, mcp.call("adb_tap_element", json!({"text": "Play"})).text] {
+            assert_eq!(answer.contains("only in a screenshot"), is_incomplete, "{class}: {answer}");
+        }
+    }
+}
+
+#[test]
+fn a_tree_past_32_mib_is_refused() {
+    let (mut mcp, phone, _host) = start();
+    show(&phone, &" ".repeat(32 * MIB));
+    assert_has!(mcp.fails("adb_ui_dump", json!({}), "LIMIT_REACHED"), "32 MiB");
+}

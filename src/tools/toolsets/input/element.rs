@@ -25,7 +25,8 @@ impl Tool for TapElement {
         let target = self.criteria.target(self.r#ref.as_deref(), self.index)?;
         let device = call.device().await?;
         let acted = call.act(self.observe, device.ui().tap(target)).await?;
-        let ignored = acted.observation.as_ref().is_some_and(|seen| matches!(seen.change, Ok(Change::None)));
+        let ignored =
+            acted.observation.as_ref().is_some_and(|seen| matches!(seen.change, Ok(Change::None | Change::NoneInTree)));
         let mut reply = Reply::from(acted);
         if ignored && device.is_tv().await == Ok(true) {
             reply.text += "\nNext: TV apps often ignore taps. Use adb_focus_element with select.";
