@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use super::{Caller, Reply, Status, Toolbox, caller::Role, command_policy};
+use super::{Caller, Reply, Status, Toolbox, caller::Role, command_policy, secrets::blanked};
 use crate::{Code, Error, Result};
 
 const RECENT_CALLS: usize = 100;
@@ -37,7 +37,8 @@ struct Recent(Mutex<VecDeque<Line>>);
 impl Audit {
     pub fn begin(caller: &Caller, tool: &str, decision: &'static str, commands: &[String]) -> Self {
         let (time, tool) = (Timestamp::now(), crate::first_chars(tool, 80).into());
-        let commands = commands.iter().map(|command| command_policy::for_log(command)).collect::<Vec<_>>().join("; ");
+        let commands =
+            commands.iter().map(|command| command_policy::for_log(&blanked(command))).collect::<Vec<_>>().join("; ");
         let line = Line { time, tool, device: None, outcome: Some(Code::Cancelled), ms: 0 };
         Self { line, decision, commands, began: Instant::now(), role: caller.role, recent: caller.toolbox.state() }
     }

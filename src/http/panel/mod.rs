@@ -22,6 +22,7 @@ use crate::{
     android::{
         PackageName,
         logs::{LogEvent, Start},
+        secrets::blanked,
     },
     tools::{Caller, Handle, Outcome, error_value},
 };
@@ -95,7 +96,10 @@ async fn log(State(viewer): State<Arc<Caller>>, Query(watched): Query<Watched>) 
         Err(error) => stream::iter([Err(error)]).boxed(),
     };
     let as_value = |event| match event {
-        Ok(LogEvent::Entry(entry)) => json!(entry),
+        Ok(LogEvent::Entry(mut entry)) => {
+            (entry.tag, entry.message) = (blanked(&entry.tag), blanked(&entry.message));
+            json!(entry)
+        }
         Ok(gap) => json!({"notice": gap.to_string()}),
         Err(error) => json!({"notice": Error::to_string(&error), "ended": true}),
     };

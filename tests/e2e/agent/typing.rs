@@ -111,7 +111,7 @@ fn a_secret_that_an_app_shows_or_logs_is_in_no_answer_file_or_log() {
     answers.push(mcp.call("adb_tap_element", json!({"text": "absent"})));
     answers.push(mcp.call("adb_logcat", json!({"tag": "Login", "result_handle": "kept"})));
     answers.push(mcp.call("adb_result_get", json!({"tool": "logcat", "name": "kept"})));
-    mcp.ok("adb_test_session_start", json!({"name": "login"}));
+    mcp.ok("adb_test_session_start", json!({"name": SECRET}));
     phone.model().log(NOTES, 'E', "Login", &format!("refused {SECRET}"));
     assert_eq!(mcp.value("adb_test_step", json!({"description": SECRET}))["logMessages"], 1);
     phone.model().crash(NOTES, &simulated_phone::Crash::Java(format!("java.lang.Error: {SECRET}")));
@@ -119,9 +119,17 @@ fn a_secret_that_an_app_shows_or_logs_is_in_no_answer_file_or_log() {
     for Answer { text, value, .. } in answers {
         assert!(text.contains("[secret]") && !format!("{text}{value}").contains("xj9"), "{text}\n{value}");
     }
+    mcp.call("adb_shell", json!({"command": format!("true #{SECRET}")}));
+    phone.shell(&format!("setprop debug.login '{}'", SECRET.replace('\'', r"'\''")));
+    let snapshot = mcp.value("adb_snapshot_capture", json!({}))["path"].take();
+    assert_has!(std::fs::read_to_string(snapshot.as_str().unwrap()).unwrap(), r#""debug.login": "[secret]""#);
     assert!(!mcp.finish().contains("xj9"));
+    let listener = host.listen(&[]);
+    let shown = request(&listener.address, "GET", "/panel/log", &[BEARER], "").event();
+    assert!(shown.contains("password=[secret]") && !shown.contains("xj9"), "{shown}");
     let mut paths = vec![host.data()];
     while let Some(path) = paths.pop() {
+        assert!(!path.to_string_lossy().contains("xj9"));
         match std::fs::read_dir(&path) {
             Ok(folder) => paths.extend(folder.map(|entry| entry.unwrap().path())),
             Err(_) => assert!(!String::from_utf8_lossy(&std::fs::read(path).unwrap()).contains("xj9")),

@@ -6,7 +6,7 @@ use crate::{
     android::settings::{Namespace, State},
     counted,
     store::Saved,
-    tools::prelude::*,
+    tools::{prelude::*, secrets::blanked},
 };
 
 /// Save the device's third-party apps, settings and properties.
@@ -20,7 +20,7 @@ impl Tool for Capture {
 
     async fn run(self, call: &Call) -> Result<Reply> {
         let state = call.device().await?.settings().state().await?;
-        let Saved { path, content: state, .. } = call.save(self.name.as_deref().unwrap_or("snapshot"), state).await?;
+        let Saved { path, content: state, .. } = save(call, self.name.as_deref().unwrap_or("snapshot"), state).await?;
         let settings: BTreeMap<_, _> = state.settings.iter().map(|(namespace, all)| (namespace, all.len())).collect();
         let (packages, properties) = (state.packages.map(|all| all.len()), state.properties.map(|all| all.len()));
         let value = json!({"path": path, "packages": packages, "settings": settings, "properties": properties, "errors": state.errors});
@@ -95,7 +95,7 @@ impl Tool for Restore {
         };
         let settings = call.device().await?.settings();
         let present = settings.state().await?;
-        let backup = crate::when(!self.dry_run, call.save("before-restore", present.clone())).await?.map(|it| it.path);
+        let backup = crate::when(!self.dry_run, save(call, "before-restore", present.clone())).await?.map(|it| it.path);
         let outcome = settings.restore(&saved.content, &present, namespaces, self.dry_run).await;
         let outcome = outcome.map_err(|error| match &backup {
             Some(path) => error.with_hint(format!("the state before is saved in {}", path.display())),
@@ -111,6 +111,14 @@ impl Tool for Restore {
         (value["dryRun"], value["backup"]) = (self.dry_run.into(), json!(backup));
         Ok(Reply::facts(verdict, value).failed_if(!outcome.failed.is_empty(), Code::VerifyFailed))
     }
+}
+
+/// What is restored or compared must stay exact: blanking a PIN of 0000 would spoil a timeout of 30000.
+async fn save(call: &Call, label: &str, mut state: State) -> Result<Saved<State>> {
+    for (_, value) in state.properties.iter_mut().flatten().filter(|(key, _)| !key.starts_with("ro.")) {
+        *value = blanked(value);
+    }
+    call.save(label, state).await
 }
 
 async fn open(call: &Call, path: &str) -> Result<Saved<State>> {

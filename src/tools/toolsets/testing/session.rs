@@ -55,8 +55,9 @@ impl Tool for Start {
         }
         let device = call.device().await?.clone();
         let log = device.logs().end().await?;
-        let folder = call.store().folder("tests")?.join(name_and_time(&self.name));
-        let (name, serial) = (markdown(&self.name), markdown(device.serial()));
+        let name = blanked(&self.name);
+        let folder = call.store().folder("tests")?.join(name_and_time(&name));
+        let (name, serial) = (markdown(&name), markdown(device.serial()));
         let head = format!("<!-- formatVersion: 1 -->\n# {name}\n\nDevice {serial}, from {:.0}.\n", Timestamp::now());
         let mut session = Session { device, folder, manifest: String::new(), steps: 0, log, began: Instant::now() };
         session.append(&head).await?;
