@@ -154,6 +154,7 @@ impl ClientBuilder {
             server,
             serving: false.into(),
             usb_claimed: Default::default(),
+            usb_failure: Default::default(),
             settings: self,
         }))
     }

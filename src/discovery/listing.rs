@@ -161,7 +161,11 @@ impl Client {
     pub fn where_it_looked(&self) -> String {
         let (ways, mut places) = (&self.ways, Vec::new());
         if ways.looks_directly() {
-            places.extend(["USB".into(), format!("emulator ports {FIRST_PORT}-{LAST_PORT}")]);
+            let failure = ways.usb_failure.lock().as_ref().map(|error| format!(" ({})", error.message()));
+            places.extend([
+                format!("USB{}", failure.unwrap_or_default()),
+                format!("emulator ports {FIRST_PORT}-{LAST_PORT}"),
+            ]);
         }
         places.extend((ways.settings.transport != Transport::Server).then(|| "remembered addresses".into()));
         places.extend(ways.asks_server().then(|| format!("an ADB server at {}", ways.server.0)));
@@ -177,9 +181,13 @@ impl Client {
 
     /// Asks every source, and connects to nothing. A serial appears once.
     pub(super) async fn survey(&self) -> Result<Vec<Found>> {
+        let on_usb = usb::list().map(|listed| {
+            *self.ways.usb_failure.lock() = listed.as_ref().err().cloned();
+            listed.unwrap_or_default()
+        });
         let directly = async {
             match self.ways.looks_directly() {
-                true => tokio::join!(usb::list().map(Result::unwrap_or_default), self.emulator_candidates()),
+                true => tokio::join!(on_usb, self.emulator_candidates()),
                 false => Default::default(),
             }
         };

@@ -40,6 +40,8 @@ pub(super) struct Ways {
     /// Whether we are that server ourselves.
     pub serving: AtomicBool,
     pub usb_claimed: Notify,
+    /// Why the last survey could not list the USB bus.
+    pub usb_failure: parking_lot::Mutex<Option<Error>>,
 }
 
 impl Ways {

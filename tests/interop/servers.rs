@@ -156,7 +156,9 @@ fn the_self_test_passes_on_the_real_adbd() {
 fn an_emulator_is_found_beside_a_port_that_never_answers_and_its_console_gets_the_token() {
     in_namespace(|| {
         let host = discovering().env("WSL_DISTRO_NAME", "Debian");
-        assert_has!(host.run(&["devices"]).stderr, "USB, emulator ports 5555-5585", "ADB_SERVER_SOCKET=");
+        let looked = host.run(&["devices"]).stderr;
+        assert_has!(looked, "Looked at USB", "emulator ports 5555-5585", "ADB_SERVER_SOCKET=");
+        assert_eq!(looked.contains("cannot list USB"), !std::path::Path::new("/sys/bus/usb/devices").exists());
         let (_rig, _silent) = (Rig::builder().port(5555).start(), TcpListener::bind("127.0.0.1:5557").unwrap());
         assert_eq!(host.run(&["devices"]).ok(), "List of devices attached\nemulator-5554\tdevice\n\n");
         std::fs::write(host.home().join(".emulator_console_auth_token"), "secret\n").unwrap();

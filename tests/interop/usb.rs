@@ -80,6 +80,16 @@ fn high_speed_carries_every_size_and_recovers_from_a_replug_a_halt_and_a_killed_
             assert_eq!(device.shell("echo cured").await.unwrap().text(), "cured\n");
             client.close().await;
 
+            // A device that is on the bus is listed, however long its adbd is silent.
+            let adbd = std::fs::read_to_string("/run/adbd.pid").unwrap();
+            let signal = |name| Ran::of(Command::new("sh").args(["-c", &format!("kill -{name} {adbd}")])).ok();
+            signal("STOP");
+            let states: Vec<_> = client.devices().await.unwrap().iter().map(|info| info.state).collect();
+            assert_eq!(states, [State::Offline]);
+            signal("CONT");
+            until(&[State::Device]).await;
+            client.close().await;
+
             // A halted endpoint, as a transfer error leaves one.
             for endpoint in ["in", "out"] {
                 Ran::of(python(host, "spoil_usb.py").args(["halt", endpoint])).ok();
