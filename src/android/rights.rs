@@ -91,7 +91,7 @@ impl Actor {
 
     /// As [`Device::run`].
     pub async fn run(&self, command: Command) -> Result<Output> {
-        self.device.run(self.wrap(command)?).await
+        self.device.run_for(&command.program(), self.wrap(command)?).await
     }
 
     /// As [`Device::query`].

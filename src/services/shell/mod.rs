@@ -45,7 +45,12 @@ impl Device {
     ///
     /// A non-zero exit is not an error. The command must not leave a process running in the background.
     pub async fn run(&self, command: Command) -> Result<Output> {
-        self.within_timeout(&format!("`{}`", command.program()), async {
+        self.run_for(&command.program(), command).await
+    }
+
+    /// As [`run`](Self::run), for a command that only wraps `program`, which is the one that a timeout names.
+    pub(crate) async fn run_for(&self, program: &str, command: Command) -> Result<Output> {
+        self.within_timeout(&format!("`{program}`"), async {
             let session = self.session().await?;
             let output = session.state::<Pool>().run(&session, &command).await?;
             session.channel.lack_of_rights(&command.program(), &output).map_or(Ok(output), Err)

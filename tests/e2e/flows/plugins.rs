@@ -143,3 +143,14 @@ fn a_program_that_crashes_or_hangs_leaves_the_server_running_and_no_process_behi
     let pid = fs::read_to_string(host.data().join("plugins/a.pid")).unwrap();
     assert_ne!(Ran::of(host.program("/bin/sh").args(["-c", &format!("kill -0 {pid}")])).code, 0);
 }
+
+#[cfg(unix)]
+#[test]
+fn programs_start_side_by_side() {
+    let host = Host::new();
+    for (name, other) in [("a", "b"), ("b", "a")] {
+        let meet = format!(": >{name}.began; until test -e {other}.began; do /bin/sleep 0.05; done; exit 7");
+        program(&host, name, json!({"command": "/bin/sh", "args": ["-c", meet], "startTimeoutMs": 60_000}));
+    }
+    assert_eq!(host.mcp(&[]).ok("adb_plugin_list", json!({})).matches("it exited 7").count(), 2);
+}

@@ -1,5 +1,7 @@
 //! Files on the device, and APKs.
 
+use std::{fs::File, io::Write};
+
 use super::*;
 
 #[test]
@@ -57,4 +59,38 @@ fn an_edit_takes_16_mib_and_gives_64_with_what_follows_the_last_match() {
         assert_has!(mcp.fails("adb_file_replace", edit.clone(), "LIMIT_REACHED"), limit);
         assert_eq!(phone.read_file(path).unwrap().len(), size);
     }
+}
+
+#[test]
+fn a_manifest_past_16_mib_is_not_unpacked() {
+    let (_, _phone, host) = start();
+    for (size, is_refused) in [(16 * MIB, false), (16 * MIB + 1, true)] {
+        let mut apk = zip::ZipWriter::new(File::create(host.project().join("a.apk")).unwrap());
+        apk.start_file("AndroidManifest.xml", zip::write::SimpleFileOptions::default()).unwrap();
+        apk.write_all(&vec![0; size]).unwrap();
+        apk.finish().unwrap();
+        let ran = host.run(&["tool", "--allow=all", "adb_install", "--apkPath", "a.apk"]);
+        assert!(ran.code != 0 && ran.stderr.contains("over 16 MiB") == is_refused, "{ran:?}");
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_newest_50_apk_sets_are_kept_up_to_2_gib_but_always_two() {
+    let host = Host::new();
+    let (store, folder) = (adbwire::store::Store::at(host.data()), host.data().join("apk-archive"));
+    let add = async |number: u8| store.apk_archive().add(vec![host.write("a.apk", [number])]).await.unwrap();
+    let mut hashes = Vec::new();
+    for number in 0..51 {
+        hashes.push(add(number).await);
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(number.into());
+        File::open(folder.join(hashes.last().unwrap())).unwrap().set_modified(time).unwrap();
+    }
+    assert_has!(store.apk_archive().get(&hashes[0]).await.unwrap_err(), "newest 50", "2 GiB");
+    store.apk_archive().get(&hashes[1]).await.unwrap();
+
+    // A file with holes takes no room.
+    File::options().write(true).open(folder.join(&hashes[50]).join("0.apk")).unwrap().set_len(2 << 30).unwrap();
+    add(51).await;
+    assert!(folder.read_dir().unwrap().count() == 2 && folder.join(&hashes[50]).exists());
 }

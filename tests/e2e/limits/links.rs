@@ -1,5 +1,7 @@
 //! Commands, transfers and scans.
 
+use std::time::Duration;
+
 use super::*;
 
 #[test]
@@ -35,4 +37,16 @@ fn a_silent_device_is_listed_as_offline_with_the_time_that_it_had() {
     let ran = host.run(&["devices"]);
     assert_has!(ran.stderr, "not answered within 2 s");
     assert_has!(ran.ok(), "offline");
+}
+
+#[tokio::test]
+async fn a_timeout_names_the_program_and_not_what_gave_it_its_rights() {
+    let (_, phone, host) = start();
+    phone.handle("run-as", |process, words| match words.last() {
+        Some(&"id") => process.line("uid=10100"),
+        _ => process.sleep(Duration::from_secs(600)),
+    });
+    let device = host.client().only_device().await.unwrap().with_timeout(Duration::from_secs(2));
+    let app = device.as_app(&NOTES.parse().unwrap()).await.unwrap();
+    assert_has!(app.run(adbwire::command!("chown")).await.unwrap_err(), "`chown` did not finish within 2 s");
 }

@@ -92,3 +92,33 @@ fn a_message_past_16_mib_on_stdio_is_refused_wherever_its_id_is() {
         assert_eq!(answer(id)["error"]["message"], "a message is at most 16 MiB");
     }
 }
+
+#[test]
+fn there_are_1000_sessions_and_ending_one_makes_room() {
+    let host = Host::new();
+    let listener = host.listen(&[]);
+    let sessions: Vec<_> = (0..1000).map(|_| listener.session("2025-11-25")).collect();
+    let refusal = listener.post("/mcp", &[], &json!({"jsonrpc": "2.0", "id": 0, "method": "initialize"}));
+    assert_eq!((refusal.status, refusal.text()), (503, "1000 sessions are open\n".into()));
+    request(&listener.address, "DELETE", "/mcp", &[BEARER, &sessions[0]], "");
+    listener.session("2025-11-25");
+}
+
+#[test]
+fn a_query_at_its_budgets_is_answered_and_gets_500_properties() {
+    let (_, phone, host) = start();
+    (0..500).for_each(|number| phone.model().set_property(&format!("debug.p{number}"), "1"));
+    let listener = host.listen(&["--graphql"]);
+    let ask = |fields: String| {
+        let mut answer =
+            listener.post("/graphql", &[], &json!({"query": format!("{{ devices {{ {fields} }} }}")})).json();
+        assert!(answer["errors"].is_null(), "{answer}");
+        answer["data"]["devices"][0].take()
+    };
+    let properties = |fields| ask(fields)["properties"].as_array().unwrap().len();
+    assert_eq!(ask("serial ".repeat(99))["serial"], phone.serial());
+    assert_eq!(ask((0..16).map(|number| format!("a{number}: serial ")).collect())["a15"], phone.serial());
+    assert_eq!(properties("properties { key }".into()), 500);
+    let keys: Value = (0..100).map(|number| format!("debug.p{number}")).collect();
+    assert_eq!(properties(format!("properties(keys: {keys}) {{ key }}")), 100);
+}

@@ -63,3 +63,14 @@ fn a_failed_build_says_when_its_log_was_cut() {
     let error = host.trusting_mcp().fails("adb_build_run", json!({"profile": "a"}), "BUILD_FAILED");
     assert_has!(error, "\n1000\n", "only the first 1.0 kB");
 }
+
+#[test]
+fn a_builds_log_has_10_mib_and_output_that_is_parsed_16() {
+    let host = Host::new();
+    let print = format!("yes {} | head -c {}", "x".repeat(9999), 16 * MIB + 1);
+    let emulator = script(&host.project().join("emulator"), &print);
+    let mut mcp = host.mcp(&["--allow=all", "--structured", "--emulator", emulator.to_str().unwrap()]);
+    assert_has!(mcp.fails("adb_avd_list", json!({}), "LIMIT_REACHED"), "16 MiB");
+    let log = mcp.value("adb_gradle", gradle(&host, &print))["log"].take();
+    assert_eq!(std::fs::metadata(log.as_str().unwrap()).unwrap().len(), 10 * MIB as u64);
+}
