@@ -32,6 +32,7 @@ pub use filter::{Filter, Needle};
 pub use follow::{Follow, Gap, LogEvent, LogStream, Start};
 pub use mark::Mark;
 pub use position::Position;
+pub(crate) use read::Tail;
 pub use read::{Excerpt, Query};
 pub use reader::{Item, Reader};
 pub use text::parse_line;

@@ -41,6 +41,40 @@ pub struct Excerpt {
     pub total: usize,
 }
 
+/// Builds an [`Excerpt`] in the memory of its limit.
+pub(crate) struct Tail {
+    kept: VecDeque<Entry>,
+    total: usize,
+    limit: usize,
+}
+
+impl Tail {
+    pub fn new(limit: usize) -> Self {
+        Self { kept: VecDeque::new(), total: 0, limit }
+    }
+
+    pub fn add(&mut self, record: &Record, clock: Time) {
+        self.total += 1;
+        self.kept.push_back(record.to_entry(clock));
+        self.kept.drain(..self.kept.len().saturating_sub(self.limit));
+    }
+
+    /// Takes in what was read from other buffers.
+    pub fn merge(&mut self, other: Self) {
+        let are_two = !self.kept.is_empty() && !other.kept.is_empty();
+        self.total += other.total;
+        self.kept.extend(other.kept);
+        if are_two {
+            self.kept.make_contiguous().sort_by_key(|entry| entry.time);
+        }
+        self.kept.drain(..self.kept.len().saturating_sub(self.limit));
+    }
+
+    pub fn end(self) -> Excerpt {
+        Excerpt { entries: self.kept.into(), total: self.total }
+    }
+}
+
 impl Logs<'_> {
     /// The time now, by the device's clock and to the second.
     pub async fn clock(&self) -> Result<Time> {
@@ -82,28 +116,21 @@ impl Logs<'_> {
         buffers.extend(package.iter().flat_map(|_| [Buffer::System, Buffer::Crash]));
         let (events, texts): (Vec<_>, Vec<_>) =
             Buffer::ALL.into_iter().filter(|buffer| buffers.contains(buffer)).partition(|it| *it == Buffer::Events);
-        let (mut entries, mut total) = (Vec::new(), 0);
+        let mut all = Tail::new(limit);
         for buffers in [events, texts].iter().filter(|buffers| !buffers.is_empty()) {
-            let mut kept = VecDeque::new();
+            let mut kept = Tail::new(limit);
             // An app's earlier lines tell which processes are its own.
             let since = filter.since.filter(|_| filter.app.is_none());
             let keep = |record: Record| {
                 let is_wanted = || package.is_none() || is_report(&record) || is_from(&record, &asked, buffers);
                 if filter.admits(&record) && is_wanted() && counts(&record) {
-                    total += 1;
-                    kept.push_back(record.to_entry(clock));
-                    kept.drain(..kept.len().saturating_sub(limit));
+                    kept.add(&record, clock);
                 }
             };
             self.scan(buffers, since, clock, keep).await?;
-            let merging = !entries.is_empty();
-            entries.extend(kept);
-            if merging {
-                entries.sort_by_key(|entry: &Entry| entry.time);
-            }
+            all.merge(kept);
         }
-        entries.drain(..entries.len().saturating_sub(limit));
-        Ok(Excerpt { entries, total })
+        Ok(all.end())
     }
 
     /// A filter that knows the app's uid and processes, and whether the app is installed.
@@ -124,7 +151,7 @@ impl Logs<'_> {
     }
 
     /// Passes each record to `each` as it arrives.
-    async fn scan(
+    pub(crate) async fn scan(
         &self,
         buffers: &[Buffer],
         since: Option<Duration>,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Cellular, mask_numbers};
 use crate::{
     Result, Unread,
-    android::logs::{Buffer, Entry, Filter, Needle, Query},
+    android::logs::{Buffer, Filter, Needle, Record, Tail},
     command,
 };
 
@@ -96,34 +96,49 @@ impl Cellular<'_> {
     /// The newest `limit` lines of each source that hold `text`.
     pub async fn logs(&self, limit: usize, text: Option<&str>) -> Result<ModemLogs> {
         let (logs, needle) = (self.device.logs(), text.map(Needle::new));
-        let read = |buffers| {
-            let filter = Filter { text: needle.clone(), ..Filter::default() };
-            logs.read(Query { buffers, filter, package: None, limit: usize::MAX })
+        let clock = logs.clock().await?;
+        // All lines, the framework's, and the RIL's.
+        let read = async |buffers: &[Buffer]| {
+            let mut filter = Filter { text: needle.clone(), ..Filter::default() };
+            let (mut tails, is_radio) = ([(); 3].map(|()| Tail::new(limit)), buffers == [Buffer::Radio]);
+            let sort = |record: Record| {
+                let tag = String::from_utf8_lossy(record.tag);
+                let is_framework = FRAMEWORK_TAGS.iter().any(|part| tag.contains(part));
+                let belongs = [is_radio, is_framework, is_radio && tag.starts_with("RIL")];
+                if belongs.contains(&true) && filter.admits(&record) {
+                    tails.iter_mut().zip(belongs).filter(|it| it.1).for_each(|(tail, _)| tail.add(&record, clock));
+                }
+            };
+            logs.scan(buffers, None, clock, sort).await.map(|()| tails)
         };
-        let kernel = async { self.device.as_root().await?.query(command!("dmesg")).await };
-        let (required, radio, main, kernel) =
-            tokio::join!(self.require(), read(vec![Buffer::Radio]), read(vec![Buffer::Main, Buffer::System]), kernel);
-        let (radio, mut errors) = (required.and(radio)?.entries, Unread::default());
-        let framework = errors.note("framework", main).map(|main| {
-            let is_framework = |entry: &&Entry| FRAMEWORK_TAGS.iter().any(|tag| entry.tag.contains(tag));
-            let mut entries: Vec<_> = main.entries.iter().chain(&radio).filter(is_framework).collect();
-            entries.sort_by_key(|entry| entry.time);
-            Section::of(entries, limit)
+        let (required, radio, main, kernel) = tokio::join!(
+            self.require(),
+            self.device.repeat_if_lost(|| read(&[Buffer::Radio])),
+            self.device.repeat_if_lost(|| read(&[Buffer::Main, Buffer::System])),
+            async { self.device.as_root().await?.query(command!("dmesg")).await }
+        );
+        let ([radio, framework_on_radio, ril], mut errors) = (required.and(radio)?, Unread::default());
+        let framework = errors.note("framework", main).map(|[_, mut framework, _]| {
+            framework.merge(framework_on_radio);
+            Section::of_log(framework)
         });
         let kernel = errors.note("kernel", kernel).map(|text| {
             let is_wanted = |line: &&str| needle.as_ref().is_none_or(|needle| needle.is_in(line.as_bytes()));
-            Section::of(text.lines().filter(is_wanted).filter(|line| has_any(&spaced(line), &KERNEL_WORDS)), limit)
+            let all: Vec<_> = text.lines().filter(is_wanted).filter(|it| has_any(&spaced(it), &KERNEL_WORDS)).collect();
+            Section::of(all.len(), &all[all.len().saturating_sub(limit)..])
         });
-        let ril = Section::of(radio.iter().filter(|entry| entry.tag.starts_with("RIL")), limit);
-        Ok(ModemLogs { radio: Section::of(&radio, limit), framework, ril, kernel, errors })
+        Ok(ModemLogs { radio: Section::of_log(radio), framework, ril: Section::of_log(ril), kernel, errors })
     }
 }
 
 impl Section {
-    fn of(lines: impl IntoIterator<Item: ToString>, limit: usize) -> Self {
-        let all: Vec<_> = lines.into_iter().collect();
-        let newest = &all[all.len().saturating_sub(limit)..];
-        Self { total: all.len(), lines: newest.iter().map(|line| mask_numbers(line.to_string().trim_end())).collect() }
+    fn of(total: usize, newest: &[impl ToString]) -> Self {
+        Self { total, lines: newest.iter().map(|line| mask_numbers(line.to_string().trim_end())).collect() }
+    }
+
+    fn of_log(tail: Tail) -> Self {
+        let excerpt = tail.end();
+        Self::of(excerpt.total, &excerpt.entries)
     }
 }
 

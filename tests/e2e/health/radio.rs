@@ -108,6 +108,10 @@ fn the_radio_log_is_read_and_watched() {
     phone.reply("dmesg", Reply::out("[1.0] cpif: CP booted\n[2.0] usb: in April\n"));
     holds(mcp.value("adb_modem_logs", json!({})), json!({"kernel/lines": ["[1.0] cpif: CP booted"], "ril/total": 2}));
 
+    phone.model().log_text(Buffer::Main, 9, 'D', "PhoneGlobals", "newest");
+    let framework = mcp.value("adb_modem_logs", json!({"lines": 1}))["framework"].take();
+    assert_has!(framework, r#""total":2"#, "PhoneGlobals: newest");
+
     let session = mcp.value("adb_ril_start", json!({"includeKernel": true}))["session"].clone();
     log("RILJ", "> SEND_SMS");
     log("RILJ", "< SIGNAL_STRENGTH");
