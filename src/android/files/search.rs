@@ -1,9 +1,13 @@
 //! Finding files by name and by content.
 
+use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
 use super::{DevicePath, FileKind, Files};
-use crate::{Error, Output, Result, command, services::shell::WORDS_PER_COMMAND};
+use crate::{
+    Error, Output, Result, command,
+    services::shell::{COMMANDS_AT_ONCE, WORDS_PER_COMMAND},
+};
 
 /// No path is longer than the kernel's limit.
 const PATH_BYTES: usize = 4096;
@@ -119,8 +123,11 @@ impl Files {
         let line = line.args(grep.ignore_case.then_some("-i")).args(["-e", grep.pattern]);
         paths.iter().try_for_each(|path| self.check_fence(path, false))?;
         let mut found = Matches { unsearched: truncated, unreadable, ..Matches::default() };
+        let search = |files| self.actor.output_within(line.clone().args(files), BATCH_BYTES);
+        let searches: Vec<_> = paths.chunks(WORDS_PER_COMMAND).map(search).collect();
+        let mut batches = stream::iter(searches).buffered(COMMANDS_AT_ONCE);
         for files in paths.chunks(WORDS_PER_COMMAND) {
-            let (output, was_cut) = self.actor.output_within(line.clone().args(files), BATCH_BYTES).await?;
+            let (output, was_cut) = batches.next().await.expect("one for each chunk")?;
             let complaints = output.error_text();
             let closed = files.iter().filter(|file| complaints.contains(&format!("{file}: "))).count();
             if (closed == 0 || !is_folder) && (output.exit > 1 || !complaints.is_empty()) {

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures_util::future::join_all;
+use futures_util::{StreamExt, future::join_all, stream};
 use serde::{Deserialize, Serialize};
 
 use super::{Namespace, Radio, SettingKey, Settings, is_protected};
 use crate::{
     Code, Error, Result, Unread,
     android::{Identity, apps::Origin},
+    services::shell::COMMANDS_AT_ONCE,
     store::Record,
 };
 
@@ -106,18 +107,24 @@ impl Settings<'_> {
         for (namespace, (saved, present)) in namespaces.iter().map(both).collect::<Result<Vec<_>>>()? {
             let added = present.keys().filter(|key| !saved.contains_key(*key));
             outcome.added.extend(added.map(|key| format!("{namespace}/{key}")));
+            let mut writes = Vec::new();
             for (key, value) in saved.iter().filter(|(key, value)| present.get(*key) != Some(value)) {
                 let name = format!("{namespace}/{key}");
                 if is_protected(key) || Radio::recorded_in(key).is_some() {
                     outcome.skipped.push(name);
                     continue;
                 }
-                let written = match key.parse::<SettingKey>() {
-                    Ok(key) if !dry_run => self.write(namespace, &key, value).await,
-                    checked => checked.map(drop),
-                };
+                writes.push(async move {
+                    match key.parse::<SettingKey>() {
+                        Ok(key) if !dry_run => (name, self.write(namespace, &key, value).await),
+                        checked => (name, checked.map(drop)),
+                    }
+                });
+            }
+            let mut writes = stream::iter(writes).buffered(COMMANDS_AT_ONCE);
+            while let Some((name, written)) = writes.next().await {
                 if let Some(error) = written.as_ref().err().filter(|error| error.is_outage()) {
-                    return Err(error.clone().context(format!("after {} keys", outcome.restored.len())));
+                    return Err(error.clone().context(format!("after at least {} keys", outcome.restored.len())));
                 }
                 outcome.restored.extend(outcome.failed.note(&name, written).map(|()| name));
             }

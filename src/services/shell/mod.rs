@@ -27,6 +27,8 @@ use crate::{Device, Result, command, transport::Session};
 
 /// Paths of up to 1 kB in batches of this many stay within the kernel's limit on arguments.
 pub(crate) const WORDS_PER_COMMAND: usize = 100;
+/// How many of a long row of independent commands run together. It leaves kept shells for other calls.
+pub(crate) const COMMANDS_AT_ONCE: usize = 4;
 
 impl Device {
     /// Runs shell text in a fresh shell. Await it for the [`Output`], or [`spawn`](Shell::spawn) it to stream.

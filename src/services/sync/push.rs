@@ -131,7 +131,7 @@ impl Push<'_> {
         }
         if let Some(staging) = staging {
             let arrived = replaced.iter().zip(&outcomes[fresh.len()..]).filter(|(_, outcome)| outcome.is_ok());
-            staging.commit(&arrived.map(|(path, _)| *path).collect::<Vec<_>>()).await?;
+            staging.commit(self.device, &arrived.map(|(path, _)| *path).collect::<Vec<_>>()).await?;
         }
         let mut tally = Tally { failures: plan.failures, ..Tally::default() };
         outcomes.into_iter().for_each(|outcome| tally.record(outcome));

@@ -5,10 +5,12 @@
 
 use std::collections::BTreeMap;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
+
 use super::{join, split, within_limit};
 use crate::{
     Command, Device, Result, command,
-    services::shell::{Scratch, WORDS_PER_COMMAND},
+    services::shell::{COMMANDS_AT_ONCE, Scratch, WORDS_PER_COMMAND},
 };
 
 pub(super) struct Staging(Scratch);
@@ -29,15 +31,17 @@ impl Staging {
     }
 
     /// Moves the new versions of `paths` into place.
-    pub async fn commit(mut self, paths: &[&[u8]]) -> Result<()> {
+    pub async fn commit(self, device: &Device, paths: &[&[u8]]) -> Result<()> {
+        let mut moves = Vec::new();
         for (folder, names) in by_folder(paths) {
             let staged = self.0.folder_in(folder);
             for names in names.chunks(WORDS_PER_COMMAND) {
                 let sources = names.iter().map(|name| join(&staged, name));
                 let line = sources.fold(command!("mv", "-f"), Command::arg_bytes).arg_bytes(folder);
-                self.0.run(&line).await?.checked("mv")?;
+                moves.push(async { device.run(line).await?.checked("mv").map(drop) });
             }
         }
+        stream::iter(moves).buffer_unordered(COMMANDS_AT_ONCE).try_collect::<()>().await?;
         self.0.remove().await
     }
 }
