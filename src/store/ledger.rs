@@ -128,8 +128,15 @@ impl Ledger {
                 file => file?,
             };
             file.lock_shared()?;
+            // Parsing is most of the time, so a whole line of ours that lacks the name is passed over.
+            let name = serde_json::to_string(package.as_ref().unwrap_or(&serial)).expect("plain data");
+            let (name, opening) = (memchr::memmem::Finder::new(&name), format!(r#"{{"formatVersion":{FORMAT},"#));
             for line in BufReader::new(file).split(b'\n') {
-                match serde_json::from_slice(&line?) {
+                let line = line?;
+                if line.starts_with(opening.as_bytes()) && line.ends_with(b"}") && name.find(&line).is_none() {
+                    continue;
+                }
+                match serde_json::from_slice(&line) {
                     Ok(Line { format_version: ..=FORMAT, operation }) => {
                         let is_wanted =
                             operation.serial == serial && (package.is_none() || operation.package == package);

@@ -9,7 +9,10 @@ use std::{
 };
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 
 use super::{safe_name, unique_name};
 use crate::{Code, Error, Result, files};
@@ -104,36 +107,25 @@ impl<T: Record> Shelf<T> {
 
     /// The record in a file, wherever that is.
     pub async fn open(path: PathBuf) -> Result<Saved<T>> {
-        crate::offload(move || read(&path)).await
+        crate::offload(move || read::<T, T>(&path)).await
     }
 
     /// Every record.
     pub async fn list(&self) -> Result<Listing<T>> {
         let folder = self.folder.clone();
-        crate::offload(move || {
-            let mut listing = Listing { records: Vec::new(), damaged: Vec::new() };
-            let entries = match fs::read_dir(&folder) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(listing),
-                entries => entries.map_err(|error| Error::local(&folder, error))?,
-            };
-            let paths = entries.flatten().map(|entry| entry.path());
-            for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
-                match read(&path) {
-                    Ok(saved) => listing.records.push(saved),
-                    Err(removed_meanwhile) if removed_meanwhile.code() == Code::LocalFileNotFound => {}
-                    Err(error) => listing.damaged.push(error.message().into()),
-                }
-            }
-            listing.records.sort_by_key(|saved| saved.time);
-            Ok(listing)
-        })
-        .await
+        crate::offload(move || list::<T, T>(&folder)).await
     }
 
     /// The newest record of exactly this device that is `wanted`.
     pub async fn newest(&self, serial: &str, wanted: impl Fn(&T) -> bool) -> Result<Option<Saved<T>>> {
-        let mut records = self.list().await?.records.into_iter();
-        Ok(records.rfind(|saved| saved.serial.as_deref() == Some(serial) && wanted(&saved.content)))
+        let folder = self.folder.clone();
+        let labels = crate::offload(move || list::<T, IgnoredAny>(&folder)).await?.records;
+        for label in labels.into_iter().rev().filter(|label| label.serial.as_deref() == Some(serial)) {
+            if let Some(saved) = Self::open(label.path).await.ok().filter(|saved| wanted(&saved.content)) {
+                return Ok(Some(saved));
+            }
+        }
+        Ok(None)
     }
 
     /// Removes a record, and says whether there was one.
@@ -151,20 +143,44 @@ impl<T: Record> Shelf<T> {
     }
 }
 
-fn read<T: Record>(path: &Path) -> Result<Saved<T>> {
+fn list<T: Record, Content: DeserializeOwned>(folder: &Path) -> Result<Listing<Content>> {
+    let mut listing = Listing { records: Vec::new(), damaged: Vec::new() };
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(listing),
+        entries => entries.map_err(|error| Error::local(folder, error))?,
+    };
+    let paths = entries.flatten().map(|entry| entry.path());
+    for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
+        match read::<T, Content>(&path) {
+            Ok(saved) => listing.records.push(saved),
+            Err(removed_meanwhile) if removed_meanwhile.code() == Code::LocalFileNotFound => {}
+            Err(error) => listing.damaged.push(error.message().into()),
+        }
+    }
+    listing.records.sort_by_key(|saved| saved.time);
+    Ok(listing)
+}
+
+/// A record of the kind `T`. Its `Content` is that, or [`IgnoredAny`] where only the label is needed.
+fn read<T: Record, Content: DeserializeOwned>(path: &Path) -> Result<Saved<Content>> {
     let text = files::read_text(path, LARGEST_RECORD)?;
     let damaged = |why: String| Error::new(Code::IntegrityFailed, format!("{}: {why}", path.display()));
-    let unreadable = |error: serde_json::Error| damaged(format!("not one of our {} files: {error}", T::FOLDER));
-    let label: Saved<serde::de::IgnoredAny> = serde_json::from_str(&text).map_err(unreadable)?;
-    if label.kind != T::FOLDER {
-        return Err(damaged(format!("it belongs in {:?}, not {:?}", label.kind, T::FOLDER)));
-    }
-    if label.format_version > T::VERSION {
-        let error = damaged(format!("its format, {}, is newer than this program's", label.format_version));
-        return Err(error.with_hint("update adbwire"));
-    }
-    let id = path.file_stem().unwrap_or_default().to_string_lossy().into();
-    Ok(Saved { id, path: path.into(), ..serde_json::from_str(&text).map_err(unreadable)? })
+    let check = |kind: &str, version: u32| {
+        if kind != T::FOLDER {
+            return Err(damaged(format!("it belongs in {kind:?}, not {:?}", T::FOLDER)));
+        }
+        let newer = || damaged(format!("its format, {version}, is newer than this program's"));
+        if version > T::VERSION { Err(newer().with_hint("update adbwire")) } else { Ok(()) }
+    };
+    let saved: Saved<Content> = serde_json::from_str(&text).or_else(|error| {
+        // Another kind or version explains it better.
+        if let Ok(label) = serde_json::from_str::<Saved<IgnoredAny>>(&text) {
+            check(&label.kind, label.format_version)?;
+        }
+        Err(damaged(format!("not one of our {} files: {error}", T::FOLDER)))
+    })?;
+    check(&saved.kind, saved.format_version)?;
+    Ok(Saved { id: path.file_stem().unwrap_or_default().to_string_lossy().into(), path: path.into(), ..saved })
 }
 
 #[cfg(test)]

@@ -30,10 +30,12 @@ impl<'a> Apps<'a> {
             drop(store.ledger().append(record.clone().ended(&inspected)).await);
         }
         let (manifest, record) = (inspected?.1, record?);
-        let (first_copy, set) =
-            tokio::join!(self.keep_installed(store, &manifest.package), store.apk_archive().add(apks.clone()));
-        let record = Operation { sha256: set.clone().ok(), time: jiff::Timestamp::now(), ..record.of_app(&manifest) };
-        let installed = configure(self.install_splits(&apks)).await;
+        let install = async {
+            let first_copy = self.keep_installed(store, &manifest.package).await;
+            (first_copy, jiff::Timestamp::now(), configure(self.install_splits(&apks)).await)
+        };
+        let ((first_copy, time, installed), set) = tokio::join!(install, store.apk_archive().add(apks.clone()));
+        let record = Operation { sha256: set.clone().ok(), time, ..record.of_app(&manifest) };
         let recorded = store.ledger().append(record.ended(&installed)).await;
         Ok((installed?, first_copy.err().or(set.err()).or(recorded.err())))
     }

@@ -23,11 +23,11 @@ impl Saved {
         self.0.root().join(Self::FOLDER).join(safe_name(name.strip_suffix(".json").unwrap_or(name)) + ".json")
     }
 
-    /// Each file's name without its extension, and its JSON.
-    pub fn all(&self) -> Result<Vec<(String, Result<Value>)>> {
+    /// Each file's name without its extension, and its JSON, read one at a time.
+    pub fn all(&self) -> Result<impl Iterator<Item = (String, Result<Value>)> + use<>> {
         let name = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into();
         let paths = files::with_extension(&self.0.root().join(Self::FOLDER), &["json"])?;
-        Ok(paths.iter().map(|path| (name(path), Self::read(path))).collect())
+        Ok(paths.into_iter().map(move |path| (name(&path), Self::read(&path))))
     }
 
     pub fn get(&self, name: &str) -> Result<Value> {

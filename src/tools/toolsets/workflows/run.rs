@@ -84,7 +84,8 @@ impl Tool for List {
                 json!({"name": name, "invalid": error.message().lines().take(2).collect::<Vec<_>>().join(": ")})
             }
         };
-        let rows: Vec<_> = Saved(call.store()).all()?.into_iter().map(row).collect();
+        let saved = Saved(call.store());
+        let rows: Vec<_> = crate::offload(move || saved.all().map(|all| all.map(row).collect())).await?;
         Ok(Reply::facts(counted(rows.len(), "saved workflow"), json!({"workflows": rows})))
     }
 }
