@@ -43,15 +43,14 @@ pub(super) fn run(process: &mut Process, arguments: &[&str]) -> Exit {
             && uids.as_ref().is_none_or(|uids| uids.contains(&it.uid))
     };
     let mut next = 0;
-    let mut unread = || -> Vec<Record> {
+    let mut unread = |from: Option<&str>| -> Result<Vec<Record>, Stop> {
         let model = process.model();
         let start = std::mem::replace(&mut next, model.log.len()).max(model.log_start);
-        model.log[start..].iter().filter(wanted).cloned().collect()
+        let mut records = model.log[start..].iter().filter(wanted).collect();
+        from.map_or(Ok(()), |from| keep_from(&mut records, from, api))?;
+        Ok(records.into_iter().cloned().collect())
     };
-    let mut records = unread();
-    if let Some(start) = options.value("-t").or(options.value("-T")) {
-        keep_from(&mut records, start, api)?;
-    }
+    let mut records = unread(options.value("-t").or(options.value("-T")))?;
     let mut printer = Printer::new(&options, api)?;
     loop {
         process.out(records.iter().map(|record| printer.print(record)).collect::<Vec<_>>().concat())?;
@@ -62,7 +61,7 @@ pub(super) fn run(process: &mut Process, arguments: &[&str]) -> Exit {
         if std::mem::take(&mut process.faults().drop_log_reader) {
             return process.fail(1, "logcat: Unexpected EOF!");
         }
-        records = unread();
+        records = unread(None)?;
     }
 }
 
@@ -73,13 +72,17 @@ fn buffers(options: &Options) -> Result<Vec<Buffer>, Stop> {
 }
 
 /// Keeps the last so many records, or those from a time on.
-fn keep_from(records: &mut Vec<Record>, start: &str, api: u32) -> Result<(), Stop> {
+fn keep_from(records: &mut Vec<&Record>, start: &str, api: u32) -> Result<(), Stop> {
     let Some((whole, fraction)) = start.split_once('.') else {
         records.drain(..records.len().saturating_sub(number::<usize>(start)?.max(1)));
         return Ok(());
     };
     let format = match whole.matches('-').count() {
-        0 if api >= 24 => "%s",
+        0 if api >= 24 => {
+            let start = Duration::new(number(whole)?, number(&format!("{fraction:0<9}"))?);
+            records.retain(|it| it.time >= start);
+            return Ok(());
+        }
         1 => "%m-%d %T",
         2 if api >= 24 => "%F %T",
         _ => return Err(Stop::Unknown),
