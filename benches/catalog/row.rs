@@ -9,7 +9,7 @@ use crate::{
 
 const MOST_RUNS: usize = 5;
 /// A call is not repeated once its runs have taken this long.
-const ENOUGH: Duration = Duration::from_millis(700);
+const ENOUGH: Duration = Duration::from_millis(1500);
 
 type Step<'a, T = ()> = Box<dyn Fn(&mut Mcp) -> T + 'a>;
 
@@ -168,14 +168,14 @@ fn timed<T>(work: impl FnOnce() -> T) -> (f64, T) {
     (began.elapsed().as_secs_f64() * 1e3, result)
 }
 
-/// The run with the median time, or the slower of the middle two.
+/// The run with the median time, or the faster of the middle two: a first run can pay for memory that is new to the machine.
 fn repeat(mut run: impl FnMut() -> Result<(f64, f64), String>) -> Result<(f64, f64), String> {
     let (began, mut runs) = (Instant::now(), Vec::new());
     while runs.len() < MOST_RUNS && began.elapsed() < ENOUGH {
         runs.push(run()?);
     }
     runs.sort_by(|a, b| a.0.total_cmp(&b.0));
-    Ok(runs[runs.len() / 2])
+    Ok(runs[(runs.len() - 1) / 2])
 }
 
 fn processor_ms(mcp: &Mcp) -> f64 {

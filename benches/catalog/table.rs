@@ -17,9 +17,11 @@ pub struct Times {
     pub library: Cell,
 }
 
+type Rows = Vec<(String, Times)>;
+
 pub struct Table {
     wanted: Vec<String>,
-    toolsets: RefCell<Vec<(&'static str, Vec<(String, Times)>)>>,
+    toolsets: RefCell<Vec<(&'static str, Rows)>>,
 }
 
 impl Table {

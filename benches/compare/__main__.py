@@ -4,13 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import agent, interfaces, library, reports, soak, streams, transfers
+from . import agent, library, reports, soak, streams, transfers
 from .bench import ADBWIRE, Bench, evict
 
 GROUPS = [agent.start_up, agent.calls, agent.screenshots, library.library, transfers.small_files, transfers.large_files]
 GROUPS += [streams.frames, streams.logs, reports.reports]
 # These take minutes each, and run only when named.
-LONG = [streams.frame_memory, soak.soak, interfaces.interfaces]
+LONG = [streams.frame_memory, soak.soak]
 
 
 def main() -> None:

@@ -24,9 +24,9 @@ def draw_rows(image: Image.Image, ink: str, step: int) -> Image.Image:
     return image
 
 
-def flat_screen(size: tuple[int, int] = SIZE) -> bytes:
+def flat_screen() -> bytes:
     """A list of settings."""
-    return png(draw_rows(Image.new("RGB", size, "#f4f2f8"), "#202024", 180))
+    return png(draw_rows(Image.new("RGB", SIZE, "#f4f2f8"), "#202024", 180))
 
 
 def photographic_screen() -> bytes:

@@ -1,5 +1,7 @@
 //! The toolset `files`.
 
+use std::{io::Write, process::Command};
+
 use adbwire::android::files::{Algorithm, Copying, DevicePath, Find, Grep, Replacement};
 
 use super::*;
@@ -74,7 +76,12 @@ pub fn files(stage: &Stage) {
 
 fn transfers(stage: &Stage) {
     let (device, local, remote) = (&stage.device, stage.host.project().join("copy"), stage.rig.root().join(&COPY[1..]));
-    for (what, source) in [("a tree", TREE), ("a file", NOISE)] {
+    let film = stage.rig.root().join("sdcard/film");
+    if ["adb_pull, a file", "adb_push, a file"].iter().any(|label| stage.table.wants(label)) {
+        let (block, mut file) = (noise(10_000_000), fs::File::create(&film).unwrap());
+        (0..stage.size.pick(5, 500)).for_each(|_| file.write_all(&block).unwrap());
+    }
+    for (what, source) in [("a tree", TREE), ("a file", "/sdcard/film")] {
         let pull = json!({"remotePath": source, "localPath": "copy"});
         stage
             .tool(&format!("adb_pull, {what}"), pull.clone())
@@ -88,7 +95,14 @@ fn transfers(stage: &Stage) {
             })
             .before(|_| remove(&remote))
             .library(async || device.push(&local, COPY).await);
+        if remote.exists() {
+            let original = stage.rig.root().join(&source[1..]);
+            Ran::of(Command::new("diff").arg("-rq").arg(original).arg(&remote)).ok();
+        }
+        remove(&remote);
     }
+    remove(&film);
+    remove(&local);
 }
 
 fn path(text: &str) -> DevicePath {
@@ -97,5 +111,5 @@ fn path(text: &str) -> DevicePath {
 
 /// Removes a file or a tree, if it is there.
 pub(super) fn remove(path: &std::path::Path) {
-    Ran::of(std::process::Command::new("rm").arg("-rf").arg(path)).ok();
+    Ran::of(Command::new("rm").arg("-rf").arg(path)).ok();
 }
