@@ -17,6 +17,8 @@ mod host;
 mod http;
 #[cfg(feature = "cli")]
 mod mcp;
+mod quoted;
+mod secrets;
 mod services;
 mod shell_words;
 pub mod store;

@@ -59,7 +59,7 @@ pub(crate) fn first_chars(text: &str, limit: usize) -> &str {
 
 /// The first `limit` characters, and how much was left out.
 pub(crate) fn shortened(text: &str, limit: usize) -> String {
-    match first_chars(text, limit) {
+    match crate::secrets::cut(text, limit) {
         start if start.len() < text.len() => format!("{start}[{} more bytes]", text.len() - start.len()),
         whole => whole.into(),
     }

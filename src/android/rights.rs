@@ -132,7 +132,7 @@ impl Actor {
             while let Some(event) = process.next().await? {
                 output.absorb(event)?;
                 if output.stdout.len() > limit {
-                    output.stdout.truncate(limit);
+                    output.stdout.truncate(crate::secrets::safe_length(&output.stdout[..limit]));
                     return Ok((output, true));
                 }
             }

@@ -151,7 +151,7 @@ impl Selinux<'_> {
 fn understood<T>(answer: Result<String>, parse: impl Fn(&str) -> Option<T>) -> Result<T> {
     let answer = answer?;
     parse(answer.trim())
-        .ok_or_else(|| Error::from_device(format!("the device said {:?}", crate::first_chars(answer.trim(), 200))))
+        .ok_or_else(|| Error::from_device(format!("the device said {:?}", crate::secrets::cut(answer.trim(), 200))))
 }
 
 fn merge<const N: usize>(sources: [(&'static str, Result<Vec<Sighting>>); N]) -> Denials {

@@ -53,7 +53,7 @@ impl Program {
         let mut command = Command::new(&path);
         // What a build or a window may print, an agent may read.
         let is_secret = |name: &OsStr| {
-            name.as_encoded_bytes().starts_with(crate::android::secrets::PREFIX.as_bytes())
+            name.as_encoded_bytes().starts_with(crate::secrets::PREFIX.as_bytes())
                 || ["ADBWIRE_AUTH_TOKEN", super::obs::PASSWORD_VARIABLE].map(OsStr::new).contains(&name)
         };
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret(name)) {

@@ -23,7 +23,7 @@ pub(crate) async fn launch(settings: &Settings, device: &Device, package: &Packa
     match ask("is-app-running").await? {
         state if state.contains("running") && !state.contains("not running") => Ok(component),
         _ => Err(Error::new(Code::AppNotRunning, format!("{component} is not running after its launch"))
-            .with_detail(crate::printable(crate::first_chars(said.trim(), 500)))
+            .with_detail(crate::printable(crate::secrets::cut(said.trim(), 500)))
             .with_hint("check that it is installed, and read adb_logcat")),
     }
 }

@@ -156,5 +156,5 @@ pub(crate) fn succeeded(output: &Output) -> Result<String> {
         None => lines().filter(|line| !line.starts_with("at ")).take(3).collect::<Vec<_>>().join(" "),
     };
     let reason = if reason.is_empty() { "the package manager ended without an answer" } else { &reason };
-    Err(Error::new(Code::InstallFailed, crate::printable(crate::first_chars(reason, 1000))))
+    Err(Error::new(Code::InstallFailed, crate::printable(crate::secrets::cut(reason, 1000))))
 }

@@ -79,7 +79,7 @@ impl Operation {
             Ok(_) => self,
             Err(error) => Self {
                 outcome: error.code().to_string(),
-                note: Some(crate::first_chars(error.message(), 300).into()),
+                note: Some(crate::secrets::cut(error.message(), 300).into()),
                 ..self
             },
         }

@@ -65,7 +65,7 @@ impl Feed {
 
     pub fn push_line(&self, mut line: Line) {
         if line.text.len() > LONGEST_LINE {
-            line.text = format!("{} [cut]", &line.text[..line.text.floor_char_boundary(LONGEST_LINE)]);
+            line.text = format!("{} [cut]", crate::secrets::cut_at_bytes(&line.text, LONGEST_LINE));
         }
         let mut ring = self.ring.lock();
         if ring.unread.len() == ring.capacity {

@@ -4,10 +4,10 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::Reply;
-pub(super) use crate::android::secrets::blanked;
+pub(super) use crate::secrets::blanked;
 use crate::{
     Code, Error, Result,
-    android::secrets::{PREFIX, SECRETS},
+    secrets::{PREFIX, SECRETS},
 };
 
 pub(crate) fn secret_names() -> Vec<&'static str> {

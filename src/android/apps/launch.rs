@@ -12,9 +12,9 @@ use crate::{
         PackageName, WindowState,
         logs::{Crash, CrashKind},
         names::checked_name,
-        quoted::Quoted,
     },
     command,
+    quoted::Quoted,
 };
 
 /// TV apps declare only the second.

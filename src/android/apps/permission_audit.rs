@@ -85,7 +85,7 @@ fn op_allows(answer: &str, has_permission: bool) -> Result<bool> {
         Some("ignore" | "deny") => Ok(false),
         Some("default") => Ok(has_permission),
         None if answer.contains("No operations") => Ok(has_permission),
-        _ => Err(Error::from_device(format!("`appops` said {:?}", crate::first_chars(answer.trim(), 200)))),
+        _ => Err(Error::from_device(format!("`appops` said {:?}", crate::secrets::cut(answer.trim(), 200)))),
     }
 }
 

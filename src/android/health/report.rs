@@ -12,7 +12,7 @@ use crate::{
         files::Space,
         logs::{Buffer, Crash, Entry, Filter, Priority, Query},
     },
-    counted, first_chars,
+    counted, secrets,
     store::Record,
     when,
 };
@@ -106,7 +106,7 @@ pub struct CrashNote {
 
 impl CrashNote {
     pub(super) fn of(crash: &Crash) -> Self {
-        let cause = first_chars(crash.cause(), SAMPLE_CHARS).into();
+        let cause = secrets::cut(crash.cause(), SAMPLE_CHARS).into();
         Self { time: crash.time.to_string(), process: crash.process.clone(), cause, signature: crash.signature() }
     }
 
@@ -213,7 +213,7 @@ impl LogSummary {
         let mut groups: Vec<_> = groups.into_values().collect();
         groups.sort_by_key(|(count, _)| Reverse(*count));
         let group = |(count, entry): (_, &Entry)| {
-            let sample = first_chars(entry.message.lines().next().unwrap_or_default(), SAMPLE_CHARS).into();
+            let sample = secrets::cut(entry.message.lines().next().unwrap_or_default(), SAMPLE_CHARS).into();
             TagGroup { tag: entry.tag.clone(), level: entry.priority, count, sample }
         };
         Self { total, network_faults, tags: groups.into_iter().take(most).map(group).collect() }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt};
 use serde::Serialize;
 
 use super::{Entry, Time, app::is_process_of};
-use crate::android::quoted::Quoted;
+use crate::quoted::Quoted;
 
 const SIGNALS: [&str; 6] = ["SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP"];
 const PLATFORM_CODE: [&str; 10] =

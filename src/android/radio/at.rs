@@ -136,7 +136,7 @@ pub(super) async fn exchange(root: &Actor, port: &str, command: &AtCommand, limi
 fn silence(port: &str, output: &Output, limit: Duration) -> Error {
     let text = output.text();
     let heard = super::mask_numbers(text.split_once(SENT).unwrap_or_default().1.trim());
-    let heard = if heard.is_empty() { heard } else { format!(", only {:?}", crate::first_chars(&heard, 500)) };
+    let heard = if heard.is_empty() { heard } else { format!(", only {:?}", crate::secrets::cut(&heard, 500)) };
     Error::new(Code::Timeout, format!("{port} gave no result code within {} ms{heard}", limit.as_millis()))
         .with_hint("the command was sent and may have run. Another program may be reading the port")
 }

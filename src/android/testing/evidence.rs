@@ -15,8 +15,8 @@ use crate::{
     android::{
         logs::{Item, Time},
         screen::{Encoded, Timed},
-        secrets::blanked,
     },
+    secrets::blanked,
 };
 
 const WHOLE_LOG: &str = "logcat.txt";

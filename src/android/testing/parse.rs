@@ -56,7 +56,7 @@ impl Parser {
     /// Notes text that is no part of the protocol, in case nothing else explains a failure.
     pub fn note(&mut self, text: &str) {
         let room = LONGEST_STRAY_TEXT.saturating_sub(self.stray.len());
-        self.stray.push_str(&text[..text.floor_char_boundary(room)]);
+        self.stray.push_str(crate::secrets::cut_at_bytes(text, room));
     }
 
     /// Ends the running test, and says what was wrong with the run. `cut` is why the output stopped, if not by itself.
@@ -178,7 +178,7 @@ impl Parser {
 
 fn bounded(mut value: String) -> String {
     if value.len() > LONGEST_VALUE {
-        value.truncate(value.floor_char_boundary(LONGEST_VALUE));
+        value.truncate(crate::secrets::cut_at_bytes(&value, LONGEST_VALUE).len());
         value += CUT;
     }
     value

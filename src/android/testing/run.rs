@@ -9,7 +9,7 @@ use std::{
 use serde::Serialize;
 
 use super::{TestEvent, TestReport, Tests, parse::Parser};
-use crate::android::secrets::blanked;
+use crate::secrets::blanked;
 use crate::{Device, Error, Event, Process, Result, android::PackageName, command};
 
 const DEFAULT_STALL_LIMIT: Duration = Duration::from_secs(600);

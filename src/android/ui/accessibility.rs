@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::{Node, Snapshot};
-use crate::android::{Bounds, quoted::Quoted};
+use crate::{android::Bounds, quoted::Quoted};
 
 /// The least width and height of something to touch, by Android's guidelines.
 pub const SMALLEST_TARGET_DP: u32 = 48;

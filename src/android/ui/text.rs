@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Node, Role, Snapshot};
-use crate::android::quoted::Quoted;
+use crate::quoted::Quoted;
 
 /// Siblings print a shared start once if there are this many of them and it is this long.
 const FEWEST_SHARING: usize = 3;

@@ -7,10 +7,8 @@ use serde::Serialize;
 use super::{Node, Snapshot, Target, Ui, target::with_screen, tree::MASK};
 use crate::{
     Code, Error, Result,
-    android::{
-        input::{Key, Route},
-        quoted::Quoted,
-    },
+    android::input::{Key, Route},
+    quoted::Quoted,
 };
 
 /// How much is deleted from a field that cannot be read, before Android 13.

@@ -22,8 +22,8 @@ use crate::{
     android::{
         PackageName,
         logs::{LogEvent, Start},
-        secrets::blanked,
     },
+    secrets::blanked,
     tools::{Caller, Handle, Outcome, error_value},
 };
 

@@ -138,6 +138,31 @@ fn a_secret_that_an_app_shows_or_logs_is_in_no_answer_file_or_log() {
 }
 
 #[test]
+fn a_text_that_is_cut_inside_a_secret_loses_all_of_it() {
+    let phone = Phone::start();
+    phone.model().physical_size = (360, 800);
+    let host = Host::with(phone.serial()).env("ADBWIRE_SECRET_PIN", "zqxj-7391");
+    let mut mcp = host.mcp(&["--allow=all", "--max-output=1000000", "--structured"]);
+    let straddling = |limit: usize| format!("{}zqxj-7391", "a".repeat(limit - 5));
+    let label = straddling(1000);
+    phone.model().open(Window::new(NOTES, ".Reveal", move |model: &Model| View::label(&label, model.bounds())));
+    phone.write_file("/sdcard/long", straddling(5 << 20));
+    for (tool, arguments) in [
+        ("adb_ui_dump", json!({})),
+        ("adb_cat", json!({"path": "/sdcard/long"})),
+        ("adb_shell", json!({"command": "cat /sdcard/long"})),
+    ] {
+        let Answer { text, value, .. } = mcp.call(tool, arguments).ok();
+        let mut shown = format!("{text}{value}");
+        for kept in mcp.value("adb_result_list", json!({}))["results"].as_array().unwrap() {
+            shown +=
+                &mcp.ok("adb_result_get", json!({"tool": kept["tool"], "name": kept["name"], "offset": 5_000_000}));
+        }
+        assert!(shown.contains("aaaa") && !shown.contains("zq"), "{tool}");
+    }
+}
+
+#[test]
 fn a_batch_is_checked_whole_before_its_first_step() {
     let (mut mcp, phone, _host) = start();
     let faulty = [

@@ -1,11 +1,9 @@
 //! Typing, and the clipboard.
 
 use crate::{
-    android::{
-        quoted::Quoted,
-        ui::{Action, Ref, Typing},
-    },
+    android::ui::{Action, Ref, Typing},
     counted,
+    quoted::Quoted,
     tools::{prelude::*, secrets},
 };
 

@@ -107,6 +107,10 @@ impl Ran {
             unreachable!("the exit is the last event")
         };
         let ended = device.within_timeout("the command", collect).await;
+        for kept in [&mut output.stdout, &mut output.stderr].into_iter().filter(|kept| kept.len() == KEPT_OUTPUT) {
+            kept.truncate(crate::secrets::safe_length(kept));
+            dropped_bytes += KEPT_OUTPUT - kept.len();
+        }
         let [stdout, stderr] = [output.text(), output.error_text()].map(|text| text.replace("\r\n", "\n"));
         match ended {
             Ok(exit_code) => Ok(Self { exit_code, stdout, stderr, dropped_bytes }),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::{
     android::{PackageName, ui::Node},
-    command, counted, first_chars, printable,
+    command, counted, printable, secrets,
     tools::{prelude::*, workflow::MOST_STEPS},
 };
 
@@ -42,7 +42,7 @@ impl Tool for FromUi {
         let reopen = reopen.map_or("", |()| "; sleep 1; {{inFront:raw}} || am start -W -n {{activity}}");
         let label = |node: &Node| {
             let labels = [&*node.name, node.short_id(), &*node.class_name];
-            printable(first_chars(labels.into_iter().find(|it| !it.is_empty()).unwrap_or_default(), 30))
+            printable(secrets::cut(labels.into_iter().find(|it| !it.is_empty()).unwrap_or_default(), 30))
         };
         let probe = |node: &&Node| {
             let point = snapshot.tap_point(node);

@@ -12,16 +12,16 @@ impl Quoted<'_> {
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut characters = self.0.chars();
+        let shown = crate::secrets::cut(self.0, Self::LONGEST);
         f.write_char('"')?;
-        for character in characters.by_ref().take(Self::LONGEST) {
+        for character in shown.chars() {
             if character.is_control() || matches!(character, '"' | '\\' | '\u{2028}' | '\u{2029}') {
                 write!(f, "{}", character.escape_default())?;
             } else {
                 f.write_char(character)?;
             }
         }
-        match characters.count() {
+        match self.0[shown.len()..].chars().count() {
             0 => f.write_char('"'),
             left_out => write!(f, "\" (and {left_out} more characters)"),
         }

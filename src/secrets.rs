@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde_json::Value;
 
-use super::quoted::Quoted;
+use crate::quoted::Quoted;
 
 pub(crate) const PREFIX: &str = "ADBWIRE_SECRET_";
 const BLANK: &str = "[secret]";
@@ -44,4 +44,20 @@ fn spellings(secret: &str) -> [String; 9] {
 /// An app may log a password or show it in the clear, so nothing that a device said is taken on trust.
 pub(crate) fn blanked(text: &str) -> String {
     SPELLINGS.iter().fold(text.to_owned(), |text, secret| text.replace(secret, BLANK))
+}
+
+/// The length of what was `kept` of a longer text, less any secret's start at its end, which [`blanked`] would miss.
+pub(crate) fn safe_length(kept: &[u8]) -> usize {
+    let starts = SECRETS.values().flat_map(|secret| (1..=secret.len()).map(|end| &secret.as_bytes()[..end]));
+    kept.len() - starts.filter(|start| kept.ends_with(start)).map(<[u8]>::len).max().unwrap_or(0)
+}
+
+/// At most the first `limit` bytes of a device's text.
+pub(crate) fn cut_at_bytes(text: &str, limit: usize) -> &str {
+    if text.len() <= limit { text } else { &text[..safe_length(&text.as_bytes()[..text.floor_char_boundary(limit)])] }
+}
+
+/// At most the first `limit` characters of a device's text.
+pub(crate) fn cut(text: &str, limit: usize) -> &str {
+    cut_at_bytes(text, crate::first_chars(text, limit).len())
 }
