@@ -18,6 +18,9 @@ use crate::{
 
 /// A status and one frame.
 const MAX_REPLY: usize = 8 + u16::MAX as usize;
+/// No service is registered from here up.
+const FIRST_PRIVATE_PORT: u16 = 0xC000;
+const MOST_GUESSES: usize = 8;
 
 /// The reverses that [`Device::reverse`] made. A server or a USB device would keep them after we have gone.
 #[derive(Default)]
@@ -31,9 +34,22 @@ impl Device {
     pub async fn reverse(&self, remote: &str, local: &HostSocket) -> Result<Mapping> {
         check_device_socket(remote, &[])?;
         let session = self.session().await?;
-        let listen = on_loopback(remote, session.features());
-        let request = MappingRequest::Add { listen: listen.clone(), connect: local.to_string(), rebind: false };
-        let remote = outcome(&listen, &self.reverse_request(&request).await?).await?;
+        let add = async |listen: String| {
+            let request = MappingRequest::Add { listen: listen.clone(), connect: local.to_string(), rebind: false };
+            outcome(&listen, &self.reverse_request(&request).await?).await
+        };
+        let remote = match on_loopback(remote, session.features()) {
+            // adbd picks a port only in the form that listens everywhere, so we pick until one is free.
+            any if any == "tcp:localhost:0" => {
+                let guess = || add(format!("tcp:localhost:{}", FIRST_PRIVATE_PORT | crate::random() as u16));
+                let (mut added, mut guesses) = (guess().await, 1);
+                while guesses < MOST_GUESSES && added.as_ref().is_err_and(|error| error.code() == Code::CommandFailed) {
+                    (added, guesses) = (guess().await, guesses + 1);
+                }
+                added?
+            }
+            listen => add(listen).await?,
+        };
         if remote == "tcp:0" {
             self.remove_reverse(&remote).await?;
             let error = Error::new(Code::Unsupported, "before Android 8 a device does not say which port it picked");

@@ -92,7 +92,10 @@ fn a_reverse_is_asked_for_once_in_the_form_that_keeps_it_on_the_devices_loopback
         assert_eq!(asked.collect::<Vec<_>>(), vec![format!("reverse:forward:norebind:{form};{local}"); 4]);
 
         let picked = mcp.call("adb_reverse", json!({"remote": "tcp:0", "local": local}));
-        assert_has!(picked.text, if api < 26 { "name a port" } else { "tcp:40000" });
+        match picked.value["remote"].as_str().filter(|_| api >= 26) {
+            Some(remote) => assert_eq!(read_all(phone.connect(remote).unwrap()), "from the host"),
+            None => assert_has!(picked.text, "name a port"),
+        }
         assert_eq!(phone.open_on_host(&local).is_ok(), api >= 26);
     }
 }

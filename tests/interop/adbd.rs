@@ -157,3 +157,14 @@ fn a_command_on_two_devices_gives_each_its_own_result() {
         assert_eq!(mcp.call("adb_multi_compare", on_both(command)).value["identical"], identical, "{command}");
     }
 }
+
+#[test]
+fn a_reverse_on_any_free_port_listens_only_on_the_devices_loopback() {
+    let rig = Rig::builder().start();
+    let host = Host::with(rig.serial());
+    let mut mcp = host.trusting_mcp();
+    let remote = mcp.value("adb_reverse", json!({"remote": "tcp:0", "local": "tcp:9"}))["remote"].take();
+    let port: u16 = remote.as_str().unwrap().trim_start_matches("tcp:").parse().unwrap();
+    assert_has!(mcp.ok("adb_shell", json!({"command": "cat /proc/net/tcp"})), format!(" 0100007F:{port:04X} "));
+    mcp.ok("adb_reverse_remove", json!({"remote": remote}));
+}

@@ -129,6 +129,9 @@ fn reverse(link: &Link, request: &str) -> Option<String> {
             };
             // Before Android 10 a listener keeps the name that it was asked for by, and before 8 even `tcp:0`.
             let (api, picks_port) = (link.device.api, spec.ends_with(":0"));
+            if api >= 29 && spec == "tcp:localhost:0" {
+                return Some(fail("cannot bind listener: bad port number '0' in 'localhost:0'"));
+            }
             let mut spec = if api >= 29 { spec.replace("tcp:localhost:", "tcp:") } else { spec.into() };
             if spec == "tcp:0" && api >= 26 {
                 spec = (40_000..).map(|port| format!("tcp:{port}")).find(|spec| !reverses.contains_key(spec))?;
