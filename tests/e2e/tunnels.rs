@@ -107,10 +107,16 @@ fn tunnels_are_tracked_by_id_and_known_to_be_gone_with_their_link() {
     let first = mcp.value("adb_tunnel_open", json!({"direction": "forward", "deviceSpec": "tcp:80"}));
     assert_eq!(fetch(first["hostSpec"].as_str().unwrap()).unwrap(), "hello");
     mcp.fails("adb_tunnel_open", json!({"direction": "reverse", "deviceSpec": "tcp:90"}), "ARGS_INVALID");
-    mcp.ok("adb_tunnel_open", json!({"direction": "reverse", "deviceSpec": "tcp:0", "hostSpec": greeter()}));
+    let second =
+        mcp.value("adb_tunnel_open", json!({"direction": "reverse", "deviceSpec": "tcp:0", "hostSpec": greeter()}));
     assert_has!(mcp.ok("adb_tunnel_close", json!({"id": first["id"]})), "Closed 1 tunnel");
     mcp.fails("adb_tunnel_close", json!({"id": first["id"]}), "NOT_FOUND");
-    assert_has!(mcp.ok("adb_tunnel_list", json!({})), "1 tunnel", "device tcp:40000", "open");
+    assert_has!(
+        mcp.ok("adb_tunnel_list", json!({})),
+        "1 tunnel",
+        format!("device {} ", second["deviceSpec"].as_str().unwrap()),
+        "open"
+    );
     phone.cut_links();
     eventually("it is gone", || mcp.ok("adb_tunnel_list", json!({})).ends_with("gone"));
     assert_has!(mcp.ok("adb_tunnel_close", json!({"id": "all"})), "Closed 1 tunnel");

@@ -1,4 +1,4 @@
-//! Pairing against Android's BoringSSL, and mDNS against the zeroconf package.
+//! Pairing against Android's BoringSSL, mDNS against the zeroconf package, and scans.
 
 use adbwire::{Client, QrPairing};
 
@@ -79,5 +79,20 @@ fn a_device_that_scans_the_qr_code_is_paired() {
             assert_eq!(device.shell("echo hi").await.unwrap().text(), "hi\n");
         });
         assert_has!(Running::start(&mut host.command(&["pair"])).line(), "\x1b[30;107m");
+    });
+}
+
+#[test]
+fn a_scan_tries_256_of_a_devices_neighbours_and_says_so() {
+    in_namespace(|| {
+        let phone = Phone::start();
+        let host = Host::with(phone.serial());
+        for (count, is_cut) in [(256, false), (257, true)] {
+            let neighbour = |n| format!("10.0.{}.{} dev wlan0 lladdr 02:00:00:00:00:01 STALE\n", n / 200, 1 + n % 200);
+            phone.reply("ip neigh", simulated_phone::Reply::out((0..count).map(neighbour).collect::<String>()));
+            let scan = host.trusting_mcp().value("adb_network_scan", json!({"timeoutMs": 500}));
+            assert_eq!(scan["hostsTried"], 256);
+            assert_eq!(scan["skipped"].to_string().contains("Only 256 of the device's 257"), is_cut);
+        }
     });
 }
