@@ -129,3 +129,13 @@ fn a_secret_is_in_no_report_or_log() {
         assert!(said.contains("[secret]") && !said.contains("hunter2"), "{said}");
     }
 }
+
+#[test]
+fn quick_tests_do_not_keep_restarting_the_log() {
+    let names: Vec<_> = (0..300).map(|n| format!("case{n}")).collect();
+    let phone = phone_with(34, &names.iter().map(|name| (&**name, Outcome::Pass)).collect::<Vec<_>>());
+    phone.model().log(simulated_phone::NOTES, 'I', "Notes", "before the run");
+    assert_has!(host_for(&phone).run(&RUN).ok(), "300 passed");
+    let opened = phone.services().len();
+    assert!(opened < 40, "{opened} streams were opened");
+}

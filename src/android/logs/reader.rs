@@ -102,7 +102,10 @@ impl Reader {
         (self.following, self.source) = (false, None);
     }
 
-    /// Waits for more of the log and gives it to `each`. Returns `false` at the end. Cancel safe.
+    /// Waits for more of the log and gives it to `each`. Returns `false` at the end.
+    ///
+    /// Cancelling it loses nothing, but undoes a start of `logcat` that is under way. Where it would be cancelled every
+    /// few milliseconds, keep its future, or use a [`LogStream`](super::LogStream).
     pub async fn read(&mut self, mut each: impl FnMut(Item)) -> Result<bool> {
         match self.read_once(&mut each).await {
             Ok(false) if self.following => self.recover(Error::lost("logcat keeps ending")).await.map(|()| true),

@@ -9,6 +9,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures_util::FutureExt;
+
 use super::{Instrumentation, TestEvent, TestId, TestReport};
 use crate::{
     Error, Result,
@@ -66,7 +68,18 @@ impl Instrumentation {
 
         let mut run = self.start().await?;
         let (mut spans, mut frame_files) = (Vec::<Range<Instant>>::new(), Vec::new());
-        let mut cancel = std::pin::pin!(futures_util::FutureExt::fuse(cancel));
+        let mut cancel = std::pin::pin!(cancel.fuse());
+        // One future for the whole run: a read that each test's news cancelled would start `logcat` over and over.
+        let logging = async {
+            let reader = log.as_mut()?;
+            loop {
+                if let Err(error) = reader.read(|item| spool.add(item, clock)).await {
+                    log = None;
+                    return Some(error);
+                }
+            }
+        };
+        let mut logging = Box::pin(logging.fuse());
         loop {
             tokio::select! {
                 event = run.next() => {
@@ -92,16 +105,11 @@ impl Instrumentation {
                     recent.extend(frame.map_err(|error| warn("frames stopped", error)));
                     recent.drain(..recent.len().saturating_sub(evidence.frames));
                 }
-                Some(read) = async { Some(log.as_mut()?.read(|item| spool.add(item, clock)).await) } => {
-                    if let Err(error) = read {
-                        warn("the log stopped", error);
-                        log = None;
-                    }
-                }
+                Some(error) = &mut logging => warn("the log stopped", error),
                 () = &mut cancel => run.abort("the run was interrupted"),
             }
         }
-        drop(watching);
+        drop((watching, logging));
         let mut report = run.finish().await;
         if let Some(mut log) = log {
             log.stop_at_end();
