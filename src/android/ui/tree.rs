@@ -172,7 +172,8 @@ impl Tree {
                     open.push(tree.nodes.len());
                     tree.nodes.push(Node { place, ..Node::read(element)? });
                 }
-                Event::Eof => return Ok(tree),
+                Event::Eof if open.is_empty() => return Ok(tree),
+                Event::Eof => return Err("it ends inside a node".into()),
                 _ => {}
             }
             if matches!(event, Event::End(_) | Event::Empty(_))
@@ -204,6 +205,14 @@ mod tests {
         for output in ["ERROR: could not get idle state.", "<hierarchy></hierarchy>", "<hierarchy><node text=\"a"] {
             assert!(Tree::find(output).unwrap().is_none());
         }
+    }
+
+    #[test]
+    fn a_node_that_swallows_the_closing_tag_is_refused() {
+        assert!(
+            Tree::find("<hierarchy><node><node text='a' b='c'</hierarchy>").unwrap_err().contains("cannot be read")
+        );
+        assert!(Tree::find("<hierarchy><node><node</hierarchy>").unwrap_err().contains("ends inside a node"));
     }
 
     #[test]
