@@ -68,6 +68,14 @@ impl Host {
         self
     }
 
+    /// Puts scripts on this computer's `PATH`, which holds nothing else.
+    #[cfg(unix)]
+    pub fn with_programs(self, programs: &[(&str, &str)]) -> Self {
+        let folder = self.home().join("bin");
+        programs.iter().for_each(|(name, body)| drop(script(&folder.join(name), body)));
+        self.env("PATH", folder.display())
+    }
+
     pub fn home(&self) -> PathBuf {
         dunce::canonicalize(self.folder.path()).unwrap()
     }

@@ -1,6 +1,7 @@
 //! The toolset `logs`.
 
 use adbwire::android::logs::{Filter, Needle, Query, TraceKind};
+use simulated_phone::Buffer;
 
 use super::*;
 
@@ -21,17 +22,10 @@ pub fn logs(stage: &Stage) {
         .after("adb_logcat_stop", all())
         .in_one_process()
         .library(async || logs.follow().await);
-    let start = |mcp: &mut Mcp| mcp.value("adb_logcat_start", json!({"bufferSize": 50_000}));
-    stage
-        .tool("adb_logcat_poll", json!({"maxLines": 10_000}))
-        .with(|mcp| stage.fill_watcher(mcp, start, simulated_phone::Buffer::Main))
-        .after("adb_logcat_stop", all())
-        .in_one_process()
-        .run();
-    stage.tool("adb_logcat_stop", all()).before(start).in_one_process().run();
+    stage.poll_and_stop("adb_logcat", Buffer::Main, "maxLines");
     stage
         .tool("adb_logcat_sessions", none())
-        .once(|mcp| (0..stage.size.of(1)).for_each(|_| drop(start(mcp))))
+        .once(|mcp| (0..stage.size.of(1)).for_each(|_| drop(mcp.ok("adb_logcat_start", none()))))
         .in_one_process()
         .run();
     stage
@@ -53,19 +47,21 @@ pub fn logs(stage: &Stage) {
 }
 
 impl Stage {
-    /// Starts a watcher, and gives its id once many new lines have had time to reach it.
-    pub(super) fn fill_watcher(
-        &self,
-        mcp: &mut Mcp,
-        start: impl Fn(&mut Mcp) -> Value,
-        buffer: simulated_phone::Buffer,
-    ) -> Value {
-        let session = json!({"session": start(mcp)["session"]});
-        for n in 0..self.size.of(1000) {
-            self.rig.phone().model().log_text(buffer, 9, 'I', "RILJ", &format!("[{n}]< SIGNAL_STRENGTH"));
-        }
-        eventually("lines arrive", || mcp.ok("adb_job_list", none()).contains(&self.size.of(1000).to_string()));
-        session
+    /// The rows of a kind of watcher's `_poll`, with many new lines waiting, and of its `_stop`.
+    pub(super) fn poll_and_stop(&self, kind: &str, buffer: Buffer, limit: &str) {
+        let ([start, poll, stop], all) =
+            (["start", "poll", "stop"].map(|it| format!("{kind}_{it}")), json!({"session": "all"}));
+        let start = |mcp: &mut Mcp| json!({"session": mcp.value(&start, json!({"bufferSize": 50_000}))["session"]});
+        let filled = |mcp: &mut Mcp| {
+            let (session, lines) = (start(mcp), self.size.of(1000));
+            for n in 0..lines {
+                self.rig.phone().model().log_text(buffer, 9, 'I', "RILJ", &format!("[{n}]< SIGNAL_STRENGTH"));
+            }
+            eventually("lines arrive", || mcp.ok("adb_job_list", none()).contains(&lines.to_string()));
+            session
+        };
+        self.tool(&poll, json!({limit: 10_000})).with(filled).after(&stop, all.clone()).in_one_process().run();
+        self.tool(&stop, all).before(start).in_one_process().run();
     }
 
     /// Keeps the disk from filling.

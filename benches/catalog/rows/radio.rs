@@ -12,15 +12,8 @@ pub fn radio(stage: &Stage) {
     stage.tool("adb_baseband_info", none()).library(async || cellular.baseband(false).await);
     stage.tool("adb_carrier_config", none()).library(async || cellular.carrier().await);
     stage.tool("adb_modem_logs", none()).library(async || cellular.logs(200, None).await);
-    let start = |mcp: &mut Mcp| mcp.value("adb_ril_start", json!({"bufferSize": 50_000}));
     stage.tool("adb_ril_start", none()).after("adb_ril_stop", all()).in_one_process().run();
-    stage
-        .tool("adb_ril_poll", json!({"maxMessages": 10_000}))
-        .with(|mcp| stage.fill_watcher(mcp, start, simulated_phone::Buffer::Radio))
-        .after("adb_ril_stop", all())
-        .in_one_process()
-        .run();
-    stage.tool("adb_ril_stop", all()).before(start).in_one_process().run();
+    stage.poll_and_stop("adb_ril", simulated_phone::Buffer::Radio, "maxMessages");
 
     let (modem, port, wait) = (cellular.modem(), "/dev/umts_router0", Duration::from_secs(5));
     let send = async |count| {

@@ -57,7 +57,7 @@ pub(super) fn equip(host: Host, size: Size) -> Host {
     let site = Site::start();
     let entries = (0..size.of(100)).map(|n| site.entry(&format!("flow{n}"), WORKFLOW));
     let host = site.serving(host, &entries.chain([site.entry("marker", PLUGIN)]).collect::<Vec<_>>());
-    with_programs(host, &[("scrcpy", SCRCPY), ("emulator", EMULATOR), ("gcloud", GCLOUD)])
+    host.with_programs(&[("scrcpy", SCRCPY), ("emulator", EMULATOR), ("gcloud", GCLOUD)])
         .env("ADBWIRE_NO_DISCOVERY", "0")
         .env("ADBWIRE_TRANSPORT", "direct")
         .env("ADBWIRE_OBS_URL", be_obs())
@@ -71,13 +71,7 @@ pub fn on_phone(size: Size) -> Host {
     host.write("kernel", "");
     let images = host.client().store().folder("qemu-images").unwrap();
     (0..size.of(3)).for_each(|n| fs::write(images.join(format!("disk{n}.qcow2")), "").unwrap());
-    with_programs(host, &[("sh", r#"exec /bin/sh "$@""#), ("qemu-system-aarch64", QEMU), ("qemu-img", QEMU_IMG)])
-}
-
-fn with_programs(host: Host, programs: &[(&str, &str)]) -> Host {
-    let folder = host.home().join("bin");
-    programs.iter().for_each(|(name, body)| drop(script(&folder.join(name), body)));
-    host.env("PATH", folder.display())
+    host.with_programs(&[("sh", r#"exec /bin/sh "$@""#), ("qemu-system-aarch64", QEMU), ("qemu-img", QEMU_IMG)])
 }
 
 /// Grants every request of OBS's WebSocket protocol with one answer that has all their fields. Returns its address.

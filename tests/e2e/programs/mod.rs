@@ -9,11 +9,10 @@ mod vega;
 
 use crate::prelude::*;
 
-/// Puts a script on this computer's `PATH`, which holds nothing else. Its arguments are added to `calls`.
+/// A program whose arguments are added to `calls`.
 fn with_program(host: Host, name: &str, body: &str) -> Host {
-    let (folder, calls) = (host.home().join("bin"), host.project().join("calls"));
-    script(&folder.join(name), &format!("echo \"{name} $*\" >>'{}'\n{body}", calls.display()));
-    host.env("PATH", folder.display())
+    let body = format!("echo \"{name} $*\" >>'{}'\n{body}", host.project().join("calls").display());
+    host.with_programs(&[(name, &body)])
 }
 
 fn calls(host: &Host) -> String {

@@ -51,10 +51,7 @@ impl Stage {
         let installed = String::from_utf8(rig.phone().shell(&format!("pm path {NOTES}")).stdout).unwrap();
         put(&rig, installed.trim().trim_start_matches("package:/"), Apk::new(NOTES).build());
 
-        let host = Host::with(rig.serial());
-        let programs = host.home().join("bin");
-        PROGRAMS.iter().for_each(|(name, body)| drop(script(&programs.join(name), body)));
-        let host = host.env("PATH", programs.display());
+        let host = Host::with(rig.serial()).with_programs(&PROGRAMS);
         let obs = ["EMULATOR_SCENE", "EMULATOR_SOURCE", "DEVICE_SCENE", "DEVICE_SOURCE"];
         let host = obs.iter().fold(host, |host, name| host.env(&format!("ADBWIRE_OBS_{name}"), "a"));
         // A path must exist to be handed to a program, so each does under its hostile names too.
